@@ -36,6 +36,7 @@ type Broker struct {
 	formatArgs []string
 	javaFlags  []string
 	jvm        *jvm
+	controller *Broker // nil if the broker is a controller itself
 }
 
 // StartBroker starts a broker on free ports, and ends it with the test.
@@ -43,6 +44,24 @@ func StartBroker(t testing.TB, cfg BrokerConfig) *Broker {
 	t.Helper()
 	controller := weirtest.FreeAddress(t)
 	b := newBroker(t, cfg, controller, map[string]string{"controller.quorum.voters": "1@" + controller})
+	b.Start()
+	return b
+}
+
+// StartBrokerToCrash starts a lone broker whose controller is another process. One that is its
+// own controller comes back from a crash still leading, and is fenced while it finishes
+// transactions. From 4.3 on, Kafka then drops their markers, whatever the client does.
+func StartBrokerToCrash(t testing.TB) *Broker {
+	t.Helper()
+	address := weirtest.FreeAddress(t)
+	voters := "2@" + address
+	logFencing := BrokerConfig{JavaFlags: []string{"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.controller.ReplicationControlManager=info"}}
+	controller := newBroker(t, logFencing, address, map[string]string{
+		"controller.quorum.voters": voters, "process.roles": "controller", "node.id": "2", "listeners": "CONTROLLER://" + address,
+	})
+	controller.launch()
+	b := newBroker(t, BrokerConfig{}, "", map[string]string{"controller.quorum.voters": voters, "process.roles": "broker"})
+	b.controller = controller
 	b.Start()
 	return b
 }
@@ -74,7 +93,10 @@ func StartCluster(t testing.TB) (brokers []*Broker) {
 func newBroker(t testing.TB, cfg BrokerConfig, controller string, quorum map[string]string) *Broker {
 	t.Helper()
 	b := &Broker{Address: weirtest.FreeAddress(t), Listeners: map[string]string{}, t: t, dir: t.TempDir(), formatArgs: cfg.FormatArgs, javaFlags: cfg.JavaFlags}
-	listeners := []string{"PLAINTEXT://" + b.Address, "CONTROLLER://" + controller}
+	listeners := []string{"PLAINTEXT://" + b.Address}
+	if controller != "" {
+		listeners = append(listeners, "CONTROLLER://"+controller)
+	}
 	protocols := []string{"PLAINTEXT:PLAINTEXT", "CONTROLLER:PLAINTEXT"}
 	for name, protocol := range cfg.Listeners {
 		b.Listeners[name] = weirtest.FreeAddress(t)
@@ -128,8 +150,22 @@ func (b *Broker) await(address string) {
 // Stop shuts the broker down cleanly.
 func (b *Broker) Stop() { b.jvm.end(syscall.SIGTERM) }
 
-// Kill ends the broker as a crash would.
-func (b *Broker) Kill() { b.jvm.end(os.Kill) }
+// Kill ends the broker as a crash would, and waits for a controller of its own to notice.
+func (b *Broker) Kill() {
+	b.t.Helper()
+	if b.controller == nil {
+		b.jvm.end(os.Kill)
+		return
+	}
+	fencings := func() int { return strings.Count(b.controller.jvm.log(), "because its session has timed out") }
+	before := fencings()
+	b.jvm.end(os.Kill)
+	for deadline := time.Now().Add(waitTimeout); fencings() == before; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("the controller has not fenced the broker after %s", waitTimeout)
+		}
+	}
+}
 
 // Restart is Stop, then Start.
 func (b *Broker) Restart() {

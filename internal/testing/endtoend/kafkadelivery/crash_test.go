@@ -60,7 +60,7 @@ type crashRun struct {
 // survivesCrashes kills a replica of each pipeline in each round. With abandon, one replica
 // of each group is also killed for good, and the others must wait out its timeouts.
 func survivesCrashes(t *testing.T, records, rounds int, abandon bool) {
-	r := &crashRun{t: t, broker: realkafka.StartBroker(t, realkafka.BrokerConfig{}), random: rand.New(rand.NewPCG(1, 2)), fleets: []*replicaSet{
+	r := &crashRun{t: t, broker: realkafka.StartBrokerToCrash(t), random: rand.New(rand.NewPCG(1, 2)), fleets: []*replicaSet{
 		{name: "kafka-exactly-once", exactlyOnce: true},
 		{name: "kafka-exactly-once-windows", exactlyOnce: true, windows: true},
 		{name: "kafka-at-least-once"},
