@@ -32,11 +32,15 @@ func (q *sinkQueue) holdUntilCheckpoint() {
 	q.g.coordinator.requestSoon()
 }
 
-// keepsHeld reports whether events should wait for their checkpoint in memory. All of a
-// Preparer's have to wait, and while snapshots are small, a checkpoint for each half of
-// heldLimit costs less than reading them back.
+// holdsAll reports whether every event waits for a checkpoint, and not only the results of windows.
+func (q *sinkQueue) holdsAll() bool {
+	return (q.preparer != nil || q.driver.transactor != nil) && !q.transient
+}
+
+// keepsHeld reports whether events should wait for their checkpoint in memory. While snapshots
+// are small, a checkpoint for each half of heldLimit costs less than reading them back.
 func (q *sinkQueue) keepsHeld() bool {
-	return q.preparer != nil && q.log != nil && q.driver.transactor == nil && !q.isStuck() &&
+	return q.holdsAll() && q.driver.publisher == nil && !q.isStuck() &&
 		q.g.coordinator.snapshotBytes.Load() <= int64(q.heldLimit()/16)
 }
 

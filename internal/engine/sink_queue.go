@@ -161,7 +161,7 @@ func (q *sinkQueue) add(m *message) {
 	default:
 		e.bytes = footprint(e.Events)
 	}
-	if (m.isResult || q.preparer != nil || q.driver.transactor != nil) && !q.transient {
+	if m.isResult && !q.transient || q.holdsAll() {
 		q.holdUntilCheckpoint()
 	}
 	if q.next, q.waitingBytes = q.next+int64(len(events)), q.waitingBytes+e.bytes; q.hasBacklog() {
