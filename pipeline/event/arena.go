@@ -5,19 +5,25 @@ package event
 // long as it is referenced. The zero Arena is ready; it is for one goroutine.
 type Arena struct {
 	fields slab[Field]
-	// levels holds decoded objects, by depth. So each is built in place, whatever is nested in it.
-	levels []slab[Field]
 	values slab[Value]
 	bytes  slab[byte]
+	levels []level
 }
 
-const fieldsInSlab = 1024
+// level holds the objects and arrays that are decoded at one depth. So each is built in
+// place, whatever is nested in it.
+type level struct {
+	fields slab[Field]
+	items  slab[Value]
+}
+
+const fieldsInSlab, valuesInSlab = 1024, 2048
 
 // Fields returns an empty slice with room for n fields.
 func (a *Arena) Fields(n int) []Field { return a.fields.take(n, fieldsInSlab) }
 
 // Values returns an empty slice with room for n values.
-func (a *Arena) Values(n int) []Value { return a.values.take(n, 2048) }
+func (a *Arena) Values(n int) []Value { return a.values.take(n, valuesInSlab) }
 
 // Bytes returns an empty slice with room for n bytes.
 func (a *Arena) Bytes(n int) []byte { return a.bytes.take(n, 32<<10) }
@@ -29,40 +35,29 @@ func (a *Arena) Text(line string) Event {
 
 // Used returns the bytes handed out since the last Reset.
 func (a *Arena) Used() int {
-	fields := a.fields.used
+	fields, values := a.fields.used, a.values.used
 	for i := range a.levels {
-		fields += a.levels[i].used
+		fields, values = fields+a.levels[i].fields.used, values+a.levels[i].items.used
 	}
-	return fields*32 + a.values.used*16 + a.bytes.used
+	return fields*32 + values*16 + a.bytes.used
 }
 
 // Reset starts a new batch, so that no slab ties the memory of two batches together.
 func (a *Arena) Reset() {
 	a.fields.reset()
 	for i := range a.levels {
-		a.levels[i].reset()
+		a.levels[i].fields.reset()
+		a.levels[i].items.reset()
 	}
 	a.values.reset()
 	a.bytes.reset()
 }
 
-// open returns room for an object's fields, which grow and keep take back.
-func (a *Arena) open(level int) []Field {
-	for level >= len(a.levels) {
-		a.levels = append(a.levels, slab[Field]{})
+func (a *Arena) level(depth int) *level {
+	for depth >= len(a.levels) {
+		a.levels = append(a.levels, level{})
 	}
-	return a.levels[level].free[:0]
-}
-
-func (a *Arena) grow(level int, fields []Field) []Field {
-	s := &a.levels[level]
-	s.refill(max(2*len(fields), 16), fieldsInSlab)
-	return append(s.free[:0], fields...)
-}
-
-func (a *Arena) keep(level int, fields []Field) {
-	s := &a.levels[level]
-	s.free, s.used = s.free[len(fields):], s.used+len(fields)
+	return &a.levels[depth]
 }
 
 type slab[T Field | Value | byte] struct {
@@ -80,6 +75,16 @@ func (s *slab[T]) take(n, largest int) []T {
 	s.used += n
 	return taken
 }
+
+// open returns room for a slice of unknown length, which grow extends and keep takes.
+func (s *slab[T]) open() []T { return s.free[:0] }
+
+func (s *slab[T]) grow(full []T, largest int) []T {
+	s.refill(max(2*len(full), 16), largest)
+	return append(s.open(), full...)
+}
+
+func (s *slab[T]) keep(n int) { s.free, s.used = s.free[n:], s.used+n }
 
 func (s *slab[T]) refill(n, largest int) {
 	size := s.expected - s.used

@@ -92,10 +92,14 @@ func (v Value) AppendKey(dst []byte) []byte {
 	case KindObject:
 		dst = binary.AppendUvarint(append(dst, byte(kind)), uint64(len(v.Fields())))
 		fields := v.Fields()
-		var room [32]rankedField
-		for _, ranked := range orderByName(room[:0], fields) {
-			f := &fields[ranked.index]
-			dst = f.Value.AppendKey(appendText(dst, f.Name))
+		var room [32]uint64
+		for _, rank := range orderByName(room[:0], fields) {
+			f := &fields[uint32(rank)]
+			if dst = appendText(dst, f.Name); f.Value.Kind() == KindString {
+				dst = appendText(append(dst, byte(KindString)), f.Value.Str())
+			} else {
+				dst = f.Value.AppendKey(dst)
+			}
 		}
 		return dst
 	default:
@@ -104,12 +108,14 @@ func (v Value) AppendKey(dst []byte) []byte {
 }
 
 func (v Value) appendNumberKey(dst []byte) []byte {
-	if f := v.Float(); f == math.Trunc(f) && math.Abs(f) < 1<<53 {
+	f, digits := v.Float(), ""
+	if math.Abs(f) >= 1<<53 {
+		digits = v.integerDigits()
+	} else if f == math.Trunc(f) {
 		return Int(int64(f)).AppendKey(dst)
 	}
-	digits := v.integerDigits()
 	if digits == "" {
-		return binary.BigEndian.AppendUint64(append(dst, byte(KindFloat)), math.Float64bits(v.Float()))
+		return binary.BigEndian.AppendUint64(append(dst, byte(KindFloat)), math.Float64bits(f))
 	}
 	if whole, _ := ParseNumber(digits); whole.Kind() == KindInt {
 		return whole.AppendKey(dst)
@@ -117,26 +123,34 @@ func (v Value) appendNumberKey(dst []byte) []byte {
 	return appendText(append(dst, byte(KindNumber)), digits)
 }
 
-// rankedField has the first bytes of a name, which settle most comparisons.
-type rankedField struct {
-	prefix uint32
-	index  int32
+// orderByName returns a rank for each field: the first bytes of its name, which settle most
+// comparisons, above its index. Fields of one name stay in their order.
+func orderByName(ranks []uint64, fields []Field) []uint64 {
+	for i := range fields {
+		ranks = append(ranks, uint64(prefixOf(fields[i].Name))<<32|uint64(i))
+	}
+	slices.Sort(ranks)
+	for start, end := 0, 1; start < len(ranks); start, end = end, end+1 {
+		for end < len(ranks) && ranks[end]>>32 == ranks[start]>>32 {
+			end++
+		}
+		if end-start > 1 {
+			slices.SortFunc(ranks[start:end], func(a, b uint64) int {
+				return cmp.Or(strings.Compare(fields[uint32(a)].Name, fields[uint32(b)].Name), cmp.Compare(a, b))
+			})
+		}
+	}
+	return ranks
 }
 
-// orderByName keeps fields of one name in their order.
-func orderByName(order []rankedField, fields []Field) []rankedField {
-	for i := range fields {
-		var prefix [4]byte
-		copy(prefix[:], fields[i].Name)
-		order = append(order, rankedField{binary.BigEndian.Uint32(prefix[:]), int32(i)})
+func prefixOf(name string) (prefix uint32) {
+	if len(name) >= 4 {
+		return binary.BigEndian.Uint32([]byte(name[:4]))
 	}
-	slices.SortFunc(order, func(a, b rankedField) int {
-		if a.prefix != b.prefix {
-			return cmp.Compare(a.prefix, b.prefix)
-		}
-		return cmp.Or(strings.Compare(fields[a.index].Name, fields[b.index].Name), int(a.index-b.index))
-	})
-	return order
+	for i := range len(name) {
+		prefix |= uint32(name[i]) << (24 - 8*i)
+	}
+	return prefix
 }
 
 func appendText(dst []byte, s string) []byte {

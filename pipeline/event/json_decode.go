@@ -39,10 +39,7 @@ type Decoder struct {
 	text            string
 	budget, deepest int
 	err             *SyntaxError
-	items           []Value
-	// specials has a bit for each byte from block on that is not plain.
-	specials uint64
-	block    int
+	specials        specials
 	// irregular is the last offset of what AppendJSON would write in another way.
 	irregular int
 }
@@ -65,13 +62,11 @@ func (d *Decoder) Decode(arena *Arena, text string) (Value, error) {
 // Next reads the value at or after text[start], and returns the offset past it.
 // With a nil arena it checks the value without building it. An error is a *SyntaxError.
 func (d *Decoder) Next(arena *Arena, text string, start int) (Value, int, error) {
-	d.arena, d.text, d.specials, d.irregular = arena, text, 0, -1
+	d.arena, d.text, d.specials.size, d.irregular = arena, text, 0, -1
 	d.budget, d.deepest = cmp.Or(d.MaxFields, DefaultMaxFields), cmp.Or(d.MaxDepth, DefaultMaxDepth)
 	v, end := d.value(SkipSpace(text, start), 0)
 	d.arena, d.text = nil, ""
 	if end < 0 {
-		clear(d.items)
-		d.items = d.items[:0]
 		return Value{}, start, d.err
 	}
 	return v, end, nil
@@ -113,8 +108,7 @@ func (d *Decoder) value(i, depth int) (Value, int) {
 	switch {
 	case rest == "":
 	case rest[0] == '"':
-		s, end := d.string(i + 1)
-		return String(s), end
+		return d.string(i + 1)
 	case rest[0] == '{' || rest[0] == '[':
 		if depth == d.deepest {
 			return Value{}, d.exceeded(i, "JSON is nested more than %d deep", d.deepest)
@@ -149,47 +143,46 @@ func (d *Decoder) space(i int) int {
 // object reads from its opening brace.
 func (d *Decoder) object(start, depth int) (Value, int) {
 	text, i := d.text, d.space(start+1)
-	if isAt(d.text, i, '}') {
+	if isAt(text, i, '}') {
 		return Object(nil), i + 1
 	}
 	var fields []Field
 	if d.arena != nil {
-		fields = d.arena.open(depth)
+		fields = d.arena.level(depth).fields.open()
 	}
 	for {
-		if !isAt(text, i, '"') {
-			if i = d.space(i); !isAt(text, i, '"') {
-				return Value{}, d.expected(i, "a field name in double quotes")
-			}
-		}
-		// Most names and values are plain strings, which need no further call.
+		// Most names and values are plain strings with no space around them, which need no call.
+		// One load finds the quotes of both, since each field has to wait for the one before.
 		var name string
-		if end := d.nearSpecial(i + 1); isAt(text, end, '"') {
-			name, i = text[i+1:end], end+1
-		} else if name, i = d.string(i + 1); i < 0 {
+		from, quotes := i+1, d.specials.near(i+1)
+		if end := from + bits.TrailingZeros64(quotes); quotes != 0 && isAt(text, i, '"') && isAt(text, end, '"') && isAt(text, end+1, ':') {
+			name, i = text[from:end], end+2
+		} else if name, i = d.name(i); i < 0 {
 			return Value{}, i
+		} else {
+			quotes = 0
 		}
-		if !isAt(text, i, ':') {
-			if i = d.space(i); !isAt(text, i, ':') {
-				return Value{}, d.expected(i, "':'")
-			}
-		}
+		quotes &= quotes - 1 // the name's closing quote
+		quotes &= quotes - 1 // the value's opening quote
 		var value Value
 		if d.budget--; d.budget < 0 {
-			return Value{}, d.tooMany(i + 1)
-		} else if end := d.nearSpecial(i + 2); isAt(text, i+1, '"') && isAt(text, end, '"') {
-			value, i = String(text[i+2:end]), end+1
-		} else if value, i = d.value(d.space(i+1), depth+1); i < 0 {
-			return Value{}, i
+			return Value{}, d.tooMany(i)
+		} else if !isAt(text, i, '"') {
+			value, i = d.value(d.space(i), depth+1)
+		} else if end := from + bits.TrailingZeros64(quotes); quotes != 0 && isAt(text, end, '"') {
+			value, i = String(text[i+1:end]), end+1
+		} else {
+			value, i = d.string(i + 1)
 		}
-		if d.arena != nil {
-			if len(fields) == cap(fields) {
-				fields = d.arena.grow(depth, fields)
-			}
+		if len(fields) < cap(fields) {
 			fields = append(fields, Field{name, value})
+		} else if d.arena != nil {
+			fields = append(d.arena.levels[depth].fields.grow(fields, fieldsInSlab), Field{name, value})
 		}
 		if !isAt(text, i, ',') {
-			if i = d.space(i); !isAt(text, i, ',') {
+			if i < 0 {
+				return Value{}, i
+			} else if i = d.space(i); !isAt(text, i, ',') {
 				break
 			}
 		}
@@ -201,17 +194,35 @@ func (d *Decoder) object(start, depth int) (Value, int) {
 	if d.arena == nil {
 		return Object(nil), i + 1
 	}
-	if d.arena.keep(depth, fields); d.irregular < start {
+	if d.arena.levels[depth].fields.keep(len(fields)); d.irregular < start {
 		return verbatimObject(fields, text[start:i]), i + 1
 	}
 	return Object(fields), i + 1
+}
+
+// name reads up to and including the colon.
+func (d *Decoder) name(i int) (string, int) {
+	if i = d.space(i); !isAt(d.text, i, '"') {
+		return "", d.expected(i, "a field name in double quotes")
+	}
+	name, i := d.string(i + 1)
+	if i < 0 {
+		return "", i
+	}
+	if i = d.space(i); !isAt(d.text, i, ':') {
+		return "", d.expected(i, "':'")
+	}
+	return name.Str(), i + 1
 }
 
 func (d *Decoder) array(i, depth int) (Value, int) {
 	if isAt(d.text, i, ']') {
 		return Array(nil), i + 1
 	}
-	first := len(d.items)
+	var items []Value
+	if d.arena != nil {
+		items = d.arena.level(depth).items.open()
+	}
 	for {
 		var item Value
 		if d.budget--; d.budget < 0 {
@@ -219,8 +230,10 @@ func (d *Decoder) array(i, depth int) (Value, int) {
 		} else if item, i = d.value(d.space(i), depth+1); i < 0 {
 			return Value{}, i
 		}
-		if d.arena != nil {
-			d.items = append(d.items, item)
+		if len(items) < cap(items) {
+			items = append(items, item)
+		} else if d.arena != nil {
+			items = append(d.arena.levels[depth].items.grow(items, valuesInSlab), item)
 		}
 		if i = d.space(i); !isAt(d.text, i, ',') {
 			break
@@ -230,51 +243,28 @@ func (d *Decoder) array(i, depth int) (Value, int) {
 	if !isAt(d.text, i, ']') {
 		return Value{}, d.expected(i, "',' or ']'")
 	}
-	if d.arena == nil {
-		return Array(nil), i + 1
+	if d.arena != nil {
+		d.arena.levels[depth].items.keep(len(items))
 	}
-	items := append(d.arena.Values(len(d.items)-first), d.items[first:]...)
-	clear(d.items[first:])
-	d.items = d.items[:first]
 	return Array(items), i + 1
 }
 
-// nearSpecial returns the offset of the next byte that is not plain, or -1 if the block has none.
-func (d *Decoder) nearSpecial(i int) int {
-	if m := d.specials >> uint(i-d.block); m != 0 {
-		return i + bits.TrailingZeros64(m)
-	}
-	return -1
-}
-
-// special is nearSpecial for any distance. The end of the text counts as such a byte.
-func (d *Decoder) special(i int) int {
-	if near := d.nearSpecial(i); near >= 0 {
-		return near
-	}
-	for d.block = i; ; d.block += blockSize {
-		if d.specials = specialsOf(d.text[d.block:]); d.specials != 0 {
-			return d.block + bits.TrailingZeros64(d.specials)
-		}
-	}
-}
-
 // string reads from just after an opening quote.
-func (d *Decoder) string(start int) (string, int) {
+func (d *Decoder) string(start int) (Value, int) {
 	text, escaped := d.text, false
 	for i := start; ; {
-		switch i = d.special(i); {
+		switch i = d.specials.next(text, i); {
 		case i == len(text) || text[i] < ' ':
-			return "", d.expected(i, "a closing quote")
+			return Value{}, d.expected(i, "a closing quote")
 		case text[i] == '"':
 			if escaped && d.arena != nil {
-				return unescape(d.arena.Bytes(i-start), text[start:i]), i + 1
+				return String(unescape(d.arena.Bytes(i-start), text[start:i])), i + 1
 			}
-			return text[start:i], i + 1
+			return String(text[start:i]), i + 1
 		case text[i] == '\\':
 			_, width := escapeAt(text[i:])
 			if width == 0 {
-				return "", d.expected(i+1, "a JSON escape")
+				return Value{}, d.expected(i+1, "a JSON escape")
 			}
 			if c := text[i+1]; c == 'u' || c == '/' || c == 'b' || c == 'f' {
 				d.irregular = i

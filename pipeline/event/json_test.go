@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 )
 
 func mustParse(t testing.TB, text string) Value {
@@ -108,6 +110,45 @@ func TestRoundTripDoesNotAllocatePerEvent(t *testing.T) {
 	if perThousand > 20 || string(out) != text {
 		t.Errorf("%v allocations for 1000 events, giving %s", perThousand, out)
 	}
+}
+
+// Each kind of byte falls on each place near the edges of what the decoder looks at in one go.
+func TestDecodingAtEveryOffset(t *testing.T) {
+	for _, value := range []string{`""`, `"v"`, `"\""`, `"\\"`, `"é"`, `12`, ` "v"`, "\n\"v\"", `{"":""}`, `["",""]`} {
+		for length := range windowSize + 80 {
+			long := strings.Repeat("x", length)
+			for _, text := range []string{`{"` + long + `":` + value + `,"b":"c"}`, `{"a":"` + long + `","b":` + value + `,"c":"d"}`, `{"a":1,"` + long + `":` + value + `}`} {
+				// The quotes on either side are not part of the text.
+				text = (strings.Repeat(`"`, length%16) + text + `"}`)[length%16:][:len(text)]
+				var want bytes.Buffer
+				_ = json.Compact(&want, []byte(text))
+				if got := mustParse(t, text).Clone().String(); got != want.String() {
+					t.Fatalf("%s became %s", text, got)
+				}
+				for cut := 1; cut < 6; cut++ {
+					if _, err := ParseJSON(text[:len(text)-cut]); err == nil {
+						t.Fatalf("%s was read", text[:len(text)-cut])
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestFieldsAreOrderedByNameAndThenByPlace(t *testing.T) {
+	names := rapid.SliceOfN(rapid.StringMatching(`(abc)?[a\x00é]{0,3}`), 0, 40)
+	rapid.Check(t, func(t *rapid.T) {
+		var fields, got []Field
+		for i, name := range names.Draw(t, "names") {
+			fields = append(fields, Field{name, Int(int64(i))})
+		}
+		for _, rank := range orderByName(nil, fields) {
+			got = append(got, fields[uint32(rank)])
+		}
+		if slices.SortStableFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) }); !identical(Object(got), Object(fields)) {
+			t.Fatalf("got %s, want %s", Object(got), Object(fields))
+		}
+	})
 }
 
 // FuzzJSON holds the decoder and encoder to encoding/json.

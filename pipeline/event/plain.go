@@ -2,6 +2,7 @@ package event
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unsafe"
 )
 
@@ -12,24 +13,53 @@ import (
 // copySlack is how far past the copied bytes copyPlain may write.
 const copySlack = 16
 
-const blockSize = 64
-
-// specialsOf has a bit for each of the first blockSize bytes that is not plain, or is past the end.
-func specialsOf(s string) uint64 {
-	if len(s) >= blockSize {
-		return specialsOfBlock((*[blockSize]byte)(unsafe.Pointer(unsafe.StringData(s))))
-	}
-	var block [blockSize]byte
-	copy(block[:], s)
-	return specialsOfBlock(&block)
+// specials is a window on a text, with a bit for each byte that is not plain.
+type specials struct {
+	// from and size place the window, which may start before the text and end after it.
+	from, size int
+	bits       [windowSize/8 + 8]byte
 }
 
-func portableSpecialsOfBlock(block *[blockSize]byte) (specials uint64) {
-	const gather = 0x0002040810204081 // moves each byte's high bit to the top byte
-	for i := 0; i < blockSize; i += 8 {
-		specials |= specialsOfWord(binary.LittleEndian.Uint64(block[i:])) * gather >> 56 << i
+const windowSize = 512
+
+// near returns the bits from offset i. They are zero past the window, and may be after 56 bytes.
+func (s *specials) near(i int) uint64 {
+	at := uint(i - s.from)
+	if at >= uint(s.size) {
+		return 0
 	}
-	return specials
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(&s.bits), at/8))[:]) >> (at % 8)
+}
+
+// next returns the first offset from i that is not plain, or the end of the text.
+func (s *specials) next(text string, i int) int {
+	for i < len(text) {
+		if uint(i-s.from) >= uint(s.size) {
+			before, size := markSpecials(&s.bits[0], text[i:])
+			s.from, s.size = i-before, size
+			binary.LittleEndian.PutUint64(s.bits[size/8:], 0)
+		}
+		if near := s.near(i); near != 0 {
+			return min(i+bits.TrailingZeros64(near), len(text))
+		}
+		i = min(i+56, s.from+s.size)
+	}
+	return len(text)
+}
+
+func portableMarkSpecials(dst *byte, s string) (before, size int) {
+	const gather = 0x0002040810204081 // moves each byte's high bit to the top byte
+	marks, src := unsafe.Slice(dst, windowSize/8), unsafe.Slice(unsafe.StringData(s), min(len(s), windowSize))
+	for ; size+8 <= len(src); size += 8 {
+		marks[size/8] = byte(specialsOfWord(binary.LittleEndian.Uint64(src[size:])) * gather >> 56)
+	}
+	if size < len(src) {
+		var last [8]byte
+		copy(last[:], src[size:])
+		marks[size/8] = byte(specialsOfWord(binary.LittleEndian.Uint64(last[:])) * gather >> 56)
+		size += 8
+	}
+	return 0, size
 }
 
 // specialsOfWord sets the high bit of each byte that is not plain.

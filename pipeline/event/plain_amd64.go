@@ -1,7 +1,10 @@
 package event
 
+// markSpecials fills a window's bits from the start of s, which is not empty. It returns how many
+// of them stand for bytes before s, and how many there are: a multiple of 8, up to windowSize.
+//
 //go:noescape
-func specialsOfBlock(block *[blockSize]byte) uint64
+func markSpecials(dst *byte, s string) (before, size int)
 
 // copyPlain copies and counts the plain bytes that s starts with. dst has room for
 // len(s)+copySlack bytes.

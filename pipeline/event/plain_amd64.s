@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // Both functions take 16 bytes at a time, with SSE2, which every amd64 has.
@@ -29,22 +30,33 @@ GLOBL backslashes<>(SB), RODATA|NOPTR, $16
 	POR X0, X1; \
 	PMOVMSKB X1, R
 
-#define QUARTER(OFFSET) \
-	MOVOU OFFSET(SI), X0; \
-	SPECIALS(DX); \
-	SHLQ $OFFSET, DX; \
-	ORQ DX, AX
-
-// func specialsOfBlock(block *[64]byte) uint64
-TEXT ·specialsOfBlock(SB), NOSPLIT, $0-16
-	MOVQ block+0(FP), SI
+// Its loads are aligned, so they stay within the pages that s touches.
+//
+// func markSpecials(dst *byte, s string) (before, size int)
+TEXT ·markSpecials(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), DI
+	MOVQ s_base+8(FP), SI
+	MOVQ s_len+16(FP), BX
 	CONSTANTS
-	MOVOU (SI), X0
-	SPECIALS(AX)
-	QUARTER(16)
-	QUARTER(32)
-	QUARTER(48)
-	MOVQ AX, ret+8(FP)
+	MOVQ SI, CX
+	ANDQ $15, CX
+	MOVQ CX, before+24(FP)
+	SUBQ CX, SI
+	ADDQ CX, BX
+	MOVQ $const_windowSize, CX
+	CMPQ BX, CX
+	CMOVQGT CX, BX
+	XORL AX, AX
+
+next:
+	MOVO (SI)(AX*1), X0
+	SPECIALS(DX)
+	MOVW DX, (DI)
+	ADDQ $2, DI
+	ADDQ $16, AX
+	CMPQ AX, BX
+	JLT next
+	MOVQ AX, size+32(FP)
 	RET
 
 // A load may go past the end of the string, but never into the next page: near the

@@ -2,6 +2,6 @@
 
 package event
 
-func specialsOfBlock(block *[blockSize]byte) uint64 { return portableSpecialsOfBlock(block) }
+func markSpecials(dst *byte, s string) (before, size int) { return portableMarkSpecials(dst, s) }
 
 func copyPlain(dst *byte, s string) int { return portableCopyPlain(dst, s) }

@@ -24,11 +24,17 @@ func TestPlainScansAgreeAndStayInBounds(t *testing.T) {
 				t.Fatalf("%q: got %q; want %d bytes", s, dst[:copied], want)
 			}
 		}
-		var block [blockSize]byte
-		copy(block[:], s)
-		specials := ^uint64(0)<<len(s) | 1<<want
-		if specialsOf(s) != specials || portableSpecialsOfBlock(&block) != specials {
-			t.Fatalf("%q: got %b and %b; want %b", s, specialsOf(s), portableSpecialsOfBlock(&block), specials)
+		for _, mark := range []func(*byte, string) (int, int){markSpecials, portableMarkSpecials} {
+			var window specials
+			if s == "" {
+				continue
+			}
+			before, size := mark(&window.bits[0], s)
+			for i := range len(s) {
+				if marked := window.bits[(before+i)/8]>>((before+i)%8)&1 == 1; marked != (i == want) || before+len(s) > size {
+					t.Fatalf("%q: byte %d is wrong in %d bits of %b, from bit %d", s, i, size, window.bits, before)
+				}
+			}
 		}
 	}
 	for _, gap := range []int{0, 1, 15, 16} {

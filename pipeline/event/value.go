@@ -251,12 +251,22 @@ func (v Value) SizeUpTo(limit int) int {
 // Footprint estimates the memory that a clone of v occupies.
 func (v Value) Footprint() int {
 	const valueBytes, nameBytes = 16, 16
-	size := valueBytes + len(v.Str())
-	for _, item := range v.Items() {
-		size += item.Footprint()
-	}
-	for _, f := range v.Fields() {
-		size += nameBytes + len(f.Name) + f.Value.Footprint()
+	size := valueBytes
+	switch v.Kind() {
+	case KindArray:
+		for _, item := range v.Items() {
+			size += item.Footprint()
+		}
+	case KindObject:
+		for _, f := range v.Fields() {
+			if size += nameBytes + len(f.Name); f.Value.Kind() < KindArray {
+				size += valueBytes + len(f.Value.Str())
+			} else {
+				size += f.Value.Footprint()
+			}
+		}
+	default:
+		size += len(v.Str())
 	}
 	return size
 }
