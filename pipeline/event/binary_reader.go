@@ -24,7 +24,7 @@ type BinaryReader struct {
 	// byte. Damaged counts therefore cannot make it allocate out of proportion.
 	unclaimed int
 	err       error
-	arena     Arena
+	arena     *Arena
 	lastMeta  *Meta
 	lastTime  int64
 	schemas   []*Schema
@@ -37,10 +37,13 @@ type BinaryReader struct {
 
 // Reset starts on a block.
 func (r *BinaryReader) Reset(block string) {
+	if r.arena == nil {
+		r.arena = &Arena{}
+	}
 	r.arena.Reset()
 	r.rest, r.unclaimed, r.err, r.lastMeta, r.lastTime, r.schemas = block, len(block), nil, nil, 0, nil
-	if version := r.byte(); version != binaryVersion && r.err == nil {
-		r.fail(fmt.Errorf("the events are stored in encoding %d, and this release reads encoding %d; run the release that wrote them", version, binaryVersion))
+	if version := r.byte(); (version < firstVersion || version > verbatimVersion) && r.err == nil {
+		r.fail(fmt.Errorf("the events are stored in encoding %d, and this release reads up to encoding %d; run the release that wrote them", version, verbatimVersion))
 	}
 }
 
@@ -143,15 +146,32 @@ func (r *BinaryReader) value(depth int) Value {
 		return Array(items)
 	case kind == KindObject && depth < maxBinaryDepth:
 		n := r.Count()
-		fields := r.arena.Fields(n)
-		for range n {
-			name := r.Text()
-			fields = append(fields, Field{name, r.value(depth + 1)})
+		return Object(r.fields(r.arena.Fields(n), n, depth))
+	case kind == verbatimTag && depth == 0:
+		if v, ok := decodeAgain(r.arena, r.Text()); ok {
+			if n := r.Count(); n > 0 {
+				return v.WithFields(r.fields(append(r.arena.Fields(len(v.Fields())+n), v.Fields()...), n, depth))
+			}
+			return v
 		}
-		return Object(fields)
 	}
 	r.fail(errDamagedBlock)
 	return Value{}
+}
+
+func (r *BinaryReader) fields(dst []Field, n, depth int) []Field {
+	for range n {
+		name := r.Text()
+		dst = append(dst, Field{name, r.value(depth + 1)})
+	}
+	return dst
+}
+
+// decodeAgain reads an object that has passed its source's limits.
+func decodeAgain(arena *Arena, text string) (Value, bool) {
+	d := Decoder{MaxDepth: maxBinaryDepth, MaxFields: math.MaxInt32}
+	v, err := d.Decode(arena, text)
+	return v, err == nil && v.Kind() == KindObject
 }
 
 func (r *BinaryReader) time() time.Time {

@@ -114,6 +114,19 @@ func drawValue(t *rapid.T, depth int) Value {
 	}
 }
 
+// drawBody is often an object that was read from JSON, and may have gained fields.
+func drawBody(t *rapid.T) Value {
+	if rapid.Bool().Draw(t, "built") {
+		return drawValue(t, 3)
+	}
+	read, _ := ParseJSON(Object([]Field{{"k", drawValue(t, 3)}}).String())
+	fields := slices.Clone(read.Fields())
+	for range rapid.IntRange(0, 2).Draw(t, "added") {
+		fields = append(fields, Field{"k", drawValue(t, 1)})
+	}
+	return read.WithFields(fields)
+}
+
 func recursiveSchema() *Schema {
 	s := &Schema{Type: TypeStruct, Name: "node", Version: 2, Doc: "d", Parameters: map[string]string{"b": "2", "a": ""}}
 	name := &Schema{Type: TypeString, Optional: true, Default: String("x")}
@@ -162,7 +175,7 @@ func TestBinaryRoundTripsEveryEvent(t *testing.T) {
 		metas := []*Meta{nil, {}, drawMeta(t), drawMeta(t)}
 		events := make([]Event, rapid.IntRange(0, 5).Draw(t, "events"))
 		for i := range events {
-			events[i] = Event{Body: drawValue(t, 3), Meta: rapid.SampledFrom(metas).Draw(t, "meta"), Time: rapid.Int64().Draw(t, "time")}
+			events[i] = Event{Body: drawBody(t), Meta: rapid.SampledFrom(metas).Draw(t, "meta"), Time: rapid.Int64().Draw(t, "time")}
 		}
 		got, err := decodeEvents(new(BinaryReader), encodeEvents(events...))
 		if err != nil || len(got) != len(events) {
@@ -212,11 +225,46 @@ func TestBinaryStoredForm(t *testing.T) {
 	}
 }
 
+const verbatimBlock = "\x02\x80\x10{\"a\":[1.0,\"\\n\"]}\x01\x01b\x02\x02\x00\x00"
+
+func TestBinaryKeepsAnObjectVerbatim(t *testing.T) {
+	read := mustParse(t, `{"a":[1.0,"\n"]}`)
+	e := Event{Body: read.WithFields(append(slices.Clone(read.Fields()), Field{"b", Int(1)}))}
+	if got := encodeEvents(e); got != verbatimBlock {
+		t.Errorf("the encoding has changed, to %q", got)
+	}
+	if got, err := decodeEvents(new(BinaryReader), verbatimBlock); err != nil || encodeEvents(got...) != verbatimBlock {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestPackingChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		e := Event{Body: drawBody(t), Meta: rapid.SampledFrom([]*Meta{nil, {File: "f"}, drawMeta(t)}).Draw(t, "meta"), Time: 7}
+		if e.Meta != nil && e.Meta.Origin != nil && rapid.Bool().Draw(t, "marked") {
+			if e.MarkAsRead(); rapid.Bool().Draw(t, "changed") {
+				e.Body = drawBody(t)
+			}
+		}
+		var w BinaryWriter
+		packed := Pack(e, new([]byte))
+		w.Packed(packed)
+		got := packed.Unpack(new(Arena))
+		if describeEvent(got) != describeEvent(e) || got.ValueAsRead() != e.ValueAsRead() || string(w.Bytes()) != encodeEvents(e) {
+			t.Fatalf("got  %s, stored as %q\nwant %s, stored as %q", describeEvent(got), w.Bytes(), describeEvent(e), encodeEvents(e))
+		}
+	})
+}
+
 func TestBinaryRefusesOtherVersionsAndDamage(t *testing.T) {
-	if _, err := decodeEvents(new(BinaryReader), "\x02"+storedBlock[1:]); err == nil || !strings.Contains(err.Error(), "encoding 2") {
+	if _, err := decodeEvents(new(BinaryReader), "\x03"+storedBlock[1:]); err == nil || !strings.Contains(err.Error(), "encoding 3") {
 		t.Errorf("got %v", err)
 	}
-	damaged := []string{"", "\x01" + strings.Repeat("\x08\x01", 2*maxBinaryDepth), "\x01\x08\xff\xff\xff\xff\x0f", "\x01\x04\x01x\x00"}
+	damaged := []string{"", "\x01" + strings.Repeat("\x08\x01", 2*maxBinaryDepth), "\x01\x08\xff\xff\xff\xff\x0f", "\x01\x04\x01x\x00",
+		"\x02\x80\x02[]\x00\x00\x00", "\x02\x80\x03{1}\x00\x00\x00"}
+	for end := 2; end < len(verbatimBlock); end++ {
+		damaged = append(damaged, verbatimBlock[:end])
+	}
 	for end := 2; end < len(storedBlock); end++ {
 		damaged = append(damaged, storedBlock[:end])
 	}
@@ -242,6 +290,7 @@ func TestBinarySharesSchemasAndMetadata(t *testing.T) {
 
 func FuzzBinary(f *testing.F) {
 	f.Add(storedBlock)
+	f.Add(verbatimBlock)
 	f.Fuzz(func(t *testing.T, block string) {
 		events, err := decodeEvents(new(BinaryReader), block)
 		if err != nil {

@@ -6,12 +6,20 @@ import (
 	"time"
 )
 
-// binaryVersion starts every block. The encoding is a stored format: a change to
-// it needs a new version, and a reader for each older one.
+// A block starts with the lowest version that can read it. The encoding is a stored format: a
+// change to it needs a new version, and a reader for each older one.
 //
 // A block has no framing or checksum of its own. Integers are varints, and text is
 // its length and then its bytes. A value is its Kind as one byte and then its data.
-const binaryVersion = 1
+const (
+	firstVersion = 1
+	// verbatimVersion added verbatimTag.
+	verbatimVersion = 2
+)
+
+// verbatimTag stands for KindObject before the text of a verbatim object, and the fields that
+// were added to it. Such an object is stored with one copy, and is still verbatim when it is read.
+const verbatimTag = 0x80
 
 // The parts that an event's metadata has, as a set of flags before them.
 const (
@@ -53,7 +61,7 @@ func (w *BinaryWriter) Reset() { *w = BinaryWriter{data: w.data[:0]} }
 
 func (w *BinaryWriter) start() {
 	if len(w.data) == 0 {
-		w.data = append(w.data, binaryVersion)
+		w.data = append(w.data, firstVersion)
 	}
 }
 
@@ -84,7 +92,34 @@ func (w *BinaryWriter) Text(s string) {
 // Value adds a value. A timestamp keeps its zone's name and offset.
 func (w *BinaryWriter) Value(v Value) {
 	w.start()
-	w.data = v.appendBinary(w.data)
+	start := len(w.data)
+	w.data = v.appendStored(w.data)
+	w.raiseVersion(w.data[start])
+}
+
+func (w *BinaryWriter) raiseVersion(tag byte) {
+	if tag == verbatimTag {
+		w.data[0] = verbatimVersion
+	}
+}
+
+// appendStored is appendBinary for a value that is not inside another.
+func (v Value) appendStored(dst []byte) []byte {
+	if v.Kind() == KindObject {
+		if text, covered := v.verbatim(); covered > 0 {
+			dst = binary.AppendUvarint(append(dst, verbatimTag), uint64(len(text)+len("}")))
+			return appendBinaryFields(append(append(dst, text...), '}'), v.Fields()[covered:])
+		}
+	}
+	return v.appendBinary(dst)
+}
+
+func appendBinaryFields(dst []byte, fields []Field) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(fields)))
+	for _, f := range fields {
+		dst = f.Value.appendBinary(appendText(dst, f.Name))
+	}
+	return dst
 }
 
 func (v Value) appendBinary(dst []byte) []byte {
@@ -107,10 +142,7 @@ func (v Value) appendBinary(dst []byte) []byte {
 			dst = item.appendBinary(dst)
 		}
 	case KindObject:
-		dst = binary.AppendUvarint(dst, uint64(len(v.Fields())))
-		for _, f := range v.Fields() {
-			dst = f.Value.appendBinary(appendText(dst, f.Name))
-		}
+		return appendBinaryFields(dst, v.Fields())
 	}
 	return dst
 }
@@ -124,6 +156,10 @@ func appendTime(dst []byte, t time.Time) []byte {
 // Event adds an event with its time and metadata.
 func (w *BinaryWriter) Event(e Event) {
 	w.Value(e.Body)
+	w.timeAndMeta(e)
+}
+
+func (w *BinaryWriter) timeAndMeta(e Event) {
 	w.Int(e.Time - w.lastTime)
 	w.lastTime = e.Time
 	switch {

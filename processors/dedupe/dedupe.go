@@ -14,13 +14,8 @@ type counter struct {
 	config   *Config
 	env      pipeline.Env
 	identity identity
-	held     groups.Table[firstEvent]
+	held     heldEvents
 	scratch  []byte
-}
-
-type firstEvent struct {
-	event   event.Packed
-	repeats int64
 }
 
 func (c *counter) Process(events []event.Event, out pipeline.Emitter) {
@@ -31,62 +26,53 @@ func (c *counter) Process(events []event.Event, out pipeline.Emitter) {
 			out.Fail(e, "field_taken", err)
 			continue
 		}
-		key := c.identity.of(e, out.Arena())
-		if entry := c.held.Find(key); entry != nil {
-			entry.State.repeats += 1 + earlier
+		key := c.identity.fixed(e, out.Arena())
+		if first := c.held.find(&key); first != nil {
+			first.repeats += 1 + earlier
 			out.Drop("duplicate")
 			continue
 		}
 		c.hold(key, e, earlier)
-		for c.held.Exceeds(limits) {
+		for c.held.len() > limits.Entries || c.held.bytes > limits.Bytes {
 			out.Count("flushed_early")
 			c.emitOldest(out)
 		}
 	}
 }
 
-func (c *counter) hold(key []byte, first event.Event, repeats int64) {
-	var entry *groups.Entry[firstEvent]
-	if key == nil {
-		// It keeps its place in the order, or a tombstone would overtake the record that it deletes.
-		entry = c.held.AddUnkeyed()
-	} else {
-		entry = c.held.Add(key)
-	}
-	entry.State = firstEvent{event.Pack(first, &c.scratch), repeats}
-	c.held.Charge(entry, groups.Footprint(first)) // as it will be once a flush unpacks them all
+// hold charges for an event as it will be once a flush unpacks them all.
+func (c *counter) hold(key fixedKey, first event.Event, repeats int64) {
+	c.held.push(firstEvent{event: event.Pack(first, &c.scratch), repeats: repeats, bytes: groups.Footprint(first), key: key})
 }
 
 // Flush emits the events in the order in which they came.
 func (c *counter) Flush(_ pipeline.Span, out pipeline.Emitter) {
-	for c.held.Len() > 0 {
+	for c.held.len() > 0 {
 		c.emitOldest(out)
 	}
-	c.held, c.identity.key, c.scratch = groups.Table[firstEvent]{}, nil, nil
+	c.held, c.identity.key, c.scratch = heldEvents{}, nil, nil
 }
 
 func (c *counter) emitOldest(out pipeline.Emitter) {
-	entry := c.held.Oldest()
-	c.held.Remove(entry)
-	e := entry.State.event.Unpack(out.Arena())
-	if entry.State.repeats > 0 {
+	first := c.held.pop()
+	e := first.event.Unpack(out.Arena())
+	if first.repeats > 0 {
 		fields := append(out.Arena().Fields(len(e.Fields())+1), e.Fields()...)
-		e = e.WithFields(event.Put(fields, c.config.CountField, event.Int(entry.State.repeats)))
+		e = e.WithFields(event.Put(fields, c.config.CountField, event.Int(first.repeats)))
 	}
 	out.Emit(e)
 }
 
 // Size implements pipeline.Stateful.
-func (c *counter) Size() int { return c.held.Bytes() }
+func (c *counter) Size() int { return c.held.bytes }
 
 // Snapshot implements pipeline.Stateful. Keys follow from the events.
 func (c *counter) Snapshot(w *event.BinaryWriter) {
 	w.Int(counterVersion)
-	w.Count(c.held.Len())
-	var arena event.Arena
-	for entry := range c.held.All {
-		w.Event(entry.State.event.Unpack(&arena))
-		w.Int(entry.State.repeats)
+	w.Count(c.held.len())
+	for first := range c.held.all {
+		w.Packed(first.event)
+		w.Int(first.repeats)
 	}
 }
 
@@ -97,8 +83,8 @@ func (c *counter) Restore(r *event.BinaryReader) error {
 	}
 	var arena event.Arena
 	for range r.Count() {
-		e := stored.ReadEvent(r)
-		c.hold(c.identity.of(e, &arena), e, r.Int())
+		e := stored.ReadEventToCopy(r)
+		c.hold(c.identity.fixed(e, &arena), e, r.Int())
 	}
 	return nil
 }

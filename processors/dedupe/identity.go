@@ -29,6 +29,15 @@ func (id *identity) of(e event.Event, arena *event.Arena) []byte {
 	return id.digest[:]
 }
 
+// fixedKey is a key padded with zeros, which is as distinct since keys are self-delimiting.
+type fixedKey [sha256.Size]byte
+
+// fixed is zero where of is nil. A key is never all zeros: those stand for null fields.
+func (id *identity) fixed(e event.Event, arena *event.Arena) (key fixedKey) {
+	copy(key[:], id.of(e, arena))
+	return key
+}
+
 func (id *identity) inFull(e event.Event, arena *event.Arena) []byte {
 	if e.Body.Kind() != event.KindObject {
 		return nil

@@ -1,6 +1,7 @@
 package dedupe
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -19,12 +20,24 @@ func TestRecoveryChangesNothing(t *testing.T) {
 func TestStoredForm(t *testing.T) {
 	bodies := []string{`{"b":1.5,"a":["x",true]}`, `null`, `{"a":["x",true],"b":1.5}`, `{"a":7}`}
 	statetest.WantStoredForm(t, Type, "",
-		"010203090201620403312e350161080205017801018080d0dfbd94b9863100020080a8d6b907000009010161020e80d0acf30e0000",
+		"02020380187b2262223a312e352c2261223a5b2278222c747275655d7d008080d0dfbd94b9863100020080a8d6b907000080077b2261223a377d0080d0acf30e0000",
 		bodies...)
 	statetest.WantStoredForm(t, Type, "mode: immediate",
 		"0102088080d0dfbd94b98631021e09020161080205017801010162033ff8000000000000000000000a8892808080d0dfbd94b986310e09010161020e"+
 			"000000000a88928080f882ad16",
 		bodies...)
+}
+
+func TestEventsInTheFirstEncodingAreRestored(t *testing.T) {
+	snapshot, _ := hex.DecodeString("010203090201620403312e350161080205017801018080d0dfbd94b9863100020080a8d6b907000009010161020e80d0acf30e0000")
+	p := statetest.NewBare(t, Type, "", 1<<20)
+	if err := p.Load(string(snapshot)); err != nil || p.Saved() != string(snapshot) {
+		t.Fatalf("restoring gave %v and %x", err, p.Saved())
+	}
+	size := p.Size()
+	if p.Take(statetest.At(t, 0, `{"a":["x",true],"b":1.50}`)); p.Size() != size {
+		t.Error("a repeat was held")
+	}
 }
 
 func TestSizeIsHonest(t *testing.T) {

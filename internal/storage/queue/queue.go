@@ -87,6 +87,7 @@ func (l *Log) Append(runs []Run) error {
 	var records [][]byte
 	var places []place
 	position := l.End()
+	runs = shorten(runs)
 	for i, run := range runs {
 		l.encoder.Int(run.First)
 		l.encoder.Int(run.Received)
@@ -98,10 +99,11 @@ func (l *Log) Append(runs []Run) error {
 			records = append(records, slices.Clone(l.encoder.Bytes()))
 			position += seglog.RecordSize(l.encoder.Len())
 			places = append(places, place{position, run.Range().End})
-			if l.encoder.Reset(); len(records[len(records)-1]) > 8*recordSize {
-				l.encoder = event.BinaryWriter{}
-			}
+			l.encoder.Reset()
 		}
+	}
+	if slices.ContainsFunc(records, func(record []byte) bool { return len(record) > 8*recordSize }) {
+		l.encoder = event.BinaryWriter{}
 	}
 	if err := l.log.Force(records...); err != nil {
 		return err
@@ -114,6 +116,19 @@ func (l *Log) Append(runs []Run) error {
 		l.index = append(l.index, p)
 	}
 	return nil
+}
+
+// shorten splits a window's result, which as one record would be copied many times as it grew.
+func shorten(runs []Run) (short []Run) {
+	const longestRun = 1024
+	for _, run := range runs {
+		for len(run.Events) > longestRun {
+			short = append(short, Run{run.First, run.Received, run.Events[:longestRun]})
+			run.First, run.Events = run.First+longestRun, run.Events[longestRun:]
+		}
+		short = append(short, run)
+	}
+	return short
 }
 
 // SeekTo makes Read start at or before the record with that sequence number.

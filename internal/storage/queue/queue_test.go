@@ -67,6 +67,31 @@ func TestSeekStartsWithinARecordOfTheEvent(t *testing.T) {
 	}
 }
 
+func TestALongRunComesBackInOrder(t *testing.T) {
+	l, events := open(t, t.TempDir(), State{}), make([]event.Event, 5000)
+	for i := range events {
+		events[i].Body = event.Array([]event.Value{event.Int(int64(7 + i)), event.String(padding.Str()[:200])})
+	}
+	if err := l.Append([]Run{{7, 1, events}}); err != nil {
+		t.Fatal(err)
+	}
+	l.SeekTo(7)
+	for next := int64(7); next < 5007; {
+		runs, err := l.Read()
+		if err != nil || len(runs) == 0 {
+			t.Fatalf("at %d: %v", next, err)
+		}
+		for _, run := range runs {
+			for i, e := range run.Events {
+				if run.First+int64(i) != next || e.Body.Items()[0].Int() != next || run.Received != 1 {
+					t.Fatalf("event %d came back as %d", next, run.First+int64(i))
+				}
+				next++
+			}
+		}
+	}
+}
+
 func TestOpenRollsBackToTheCheckpoint(t *testing.T) {
 	dir := t.TempDir()
 	l := open(t, dir, State{})

@@ -24,7 +24,7 @@ func LimitsOf(env pipeline.Env, entries int, memory config.Size) Limits {
 type Table[T any] struct {
 	entries        map[string]*Entry[T]
 	oldest, newest *Entry[T]
-	length, bytes  int
+	bytes          int
 }
 
 // Entry is one key's place in a Table.
@@ -47,19 +47,10 @@ func (t *Table[T]) Add(key []byte) *Entry[T] {
 	if t.entries == nil {
 		t.entries = map[string]*Entry[T]{}
 	}
-	e := t.AddUnkeyed()
-	e.key = string(key)
+	e := &Entry[T]{key: string(key)}
 	t.entries[e.key] = e
-	t.Charge(e, Allocated(len(key)))
-	return e
-}
-
-// AddUnkeyed makes an entry that has a place in the queue, but that Find never returns.
-func (t *Table[T]) AddUnkeyed() *Entry[T] {
-	e := &Entry[T]{}
 	t.link(e)
-	t.length++
-	t.Charge(e, int(unsafe.Sizeof(*e))+slotBytes)
+	t.Charge(e, int(unsafe.Sizeof(*e))+slotBytes+Allocated(len(key)))
 	return e
 }
 
@@ -80,10 +71,7 @@ func (t *Table[T]) Touch(e *Entry[T]) {
 // Remove forgets an entry.
 func (t *Table[T]) Remove(e *Entry[T]) {
 	t.unlink(e)
-	if t.entries[e.key] == e {
-		delete(t.entries, e.key)
-	}
-	t.length--
+	delete(t.entries, e.key)
 	t.bytes -= e.bytes
 }
 
@@ -91,7 +79,7 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 func (t *Table[T]) Oldest() *Entry[T] { return t.oldest }
 
 // Len returns the number of entries.
-func (t *Table[T]) Len() int { return t.length }
+func (t *Table[T]) Len() int { return len(t.entries) }
 
 // Bytes estimates the memory of all entries.
 func (t *Table[T]) Bytes() int { return t.bytes }
@@ -105,7 +93,7 @@ func (t *Table[T]) All(yield func(*Entry[T]) bool) {
 
 // Exceeds reports whether the table is beyond either limit.
 func (t *Table[T]) Exceeds(limits Limits) bool {
-	return t.length > limits.Entries || t.bytes > limits.Bytes
+	return len(t.entries) > limits.Entries || t.bytes > limits.Bytes
 }
 
 // Recent returns a key's entry as the newest, adding it if need be. It then evicts
@@ -124,9 +112,9 @@ func (t *Table[T]) Recent(key []byte, limits Limits, evicted func(*Entry[T])) *E
 	return e
 }
 
-// Snapshot writes the keys in order, and calls write after each. All entries must have one.
+// Snapshot writes the keys in order, and calls write after each.
 func (t *Table[T]) Snapshot(w *event.BinaryWriter, write func(*Entry[T])) {
-	w.Count(t.length)
+	w.Count(len(t.entries))
 	for e := range t.All {
 		w.Text(e.key)
 		write(e)

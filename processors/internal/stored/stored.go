@@ -22,8 +22,11 @@ func CheckVersion(r *event.BinaryReader, known int64) error {
 }
 
 // ReadEvent returns an event that does not pin the snapshot's memory.
-func ReadEvent(r *event.BinaryReader) event.Event {
-	e := r.Event().Clone()
+func ReadEvent(r *event.BinaryReader) event.Event { return ReadEventToCopy(r).Clone() }
+
+// ReadEventToCopy returns an event whose clone, or packed form, does not pin the snapshot's memory.
+func ReadEventToCopy(r *event.BinaryReader) event.Event {
+	e := r.Event()
 	m := e.Meta
 	if m == nil {
 		return e
