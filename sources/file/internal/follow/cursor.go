@@ -43,6 +43,10 @@ type position struct {
 	Took int64 `json:"took,omitzero"`
 	// Lost is since when no file has held the text.
 	Lost int64 `json:"lost,omitzero"`
+	// Unseen is set if the file went while it was in use and not open, so that it may have had more text.
+	Unseen bool `json:"unseen,omitzero"`
+	// Mourned says that what was left unread has been reported.
+	Mourned bool `json:"mourned,omitzero"`
 }
 
 // cursor reads one generation of a log. It follows the text, and not the file: after a
@@ -61,9 +65,8 @@ type cursor struct {
 	listed bool
 	// active is when it was last read from, or lost its file.
 	active time.Time
-	// sought says that its inode has been looked for under other names, and mourned that what
-	// was left unread has been reported.
-	sought, mourned bool
+	// sought says that its inode has been looked for under other names.
+	sought bool
 
 	// tail is nil while nothing is unfinished. It has had the bytes before offset.
 	tail   *framing.Tail
@@ -114,7 +117,7 @@ func (c *cursor) attach(found *candidate) {
 	c.file, c.follower.byKey[found.key], c.listed = found.file, c, found.name != ""
 	c.Inode, c.Born, c.Modified, c.Print, c.Lost = found.key.inode, found.born, found.modified/1e9, found.print, 0
 	c.file.pinned = !c.listed
-	c.sought, c.mourned, c.failure, c.active = false, false, nil, time.Now()
+	c.sought, c.Unseen, c.Mourned, c.failure, c.active = false, false, false, nil, time.Now()
 	if c.moveTo(found.path); c.Done != 0 {
 		c.file.close()
 	}
@@ -142,14 +145,15 @@ func (c *cursor) detach() {
 	c.stopUnzipping()
 	c.file.close()
 	delete(c.follower.byKey, c.file.key)
-	c.file, c.listed, c.active = nil, false, time.Now()
+	c.file, c.listed, c.Mourned, c.failure, c.active = nil, false, false, nil, time.Now()
 	c.follower.unsettled[c], c.follower.changed = true, true
 }
 
 // observe takes in what has happened to the file. It may detach the cursor.
 func (c *cursor) observe() {
 	f, before := c.file, c.file.status
-	if f.refresh() != nil || f.compressed && (f.size != before.size || f.modified != before.modified) {
+	if err := f.refresh(); err != nil || f.compressed && (f.size != before.size || f.modified != before.modified) {
+		c.Unseen = err != nil && c.mayGrow()
 		c.detach()
 		return
 	}

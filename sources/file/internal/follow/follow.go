@@ -168,8 +168,13 @@ func (f *follower) restore(stored map[string]string) error {
 	// Saving them in this order clears each Held before the Took that stands for that.
 	for _, id := range slices.Sorted(maps.Keys(positions)) {
 		c := f.addCursor(id, *positions[id])
-		c.saved, c.mourned, f.unsettled[c] = stored[c.stream], c.Lost != 0, true
+		c.saved, f.unsettled[c] = stored[c.stream], true
 		c.save()
+	}
+	for _, c := range f.cursors {
+		if c.Lost == 0 {
+			c.Unseen, c.Mourned = c.mayGrow(), false // until the first scan finds it
+		}
 	}
 	return nil
 }

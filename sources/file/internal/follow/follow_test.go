@@ -149,9 +149,52 @@ func TestWhatIsRemovedUnreadIsReported(t *testing.T) {
 		b.crash(len(b.history) - 3) // to just after the first scan
 		b.must(os.Remove("a.log"))
 		b.start()
+		b.stop(pipeline.ErrShutdown) // before it has given up on a copy
+		b.start()
 		b.wait(rotationGrace)
 		if b.expect(); b.counts["missed_bytes"] != 4 || !strings.Contains(b.notice("missed"), "a.log") {
 			t.Errorf("counted %v, with the notice %q", b.counts, b.notice("missed"))
+		}
+	})
+}
+
+func TestAFileThatGoesWhileWeirIsDownIsReportedOnce(t *testing.T) {
+	runBench(t, "a.log", func(b *bench) {
+		b.append("a.log", "1\n")
+		b.start()
+		b.must(os.Rename("a.log", "a.log.1"))
+		b.append("a.log", "2\n")
+		b.expect("1", "2")
+		b.stop(pipeline.ErrShutdown)
+		b.append("a.log", "lost\n")
+		b.must(os.Remove("a.log"))
+		b.must(os.Remove("a.log.1")) // which its writer had left
+		b.append("a.log", "3\n")
+		for _, running := range []time.Duration{time.Second, 2 * rotationGrace, 2 * rotationGrace} {
+			b.start()
+			b.wait(running)
+			b.stop(pipeline.ErrShutdown)
+		}
+		if b.expect("1", "2", "3"); b.counts["vanished_files"] != 1 || b.notice("vanished") == "" {
+			t.Errorf("counted %v, with the notices %q", b.counts, b.notices)
+		}
+	})
+}
+
+func TestOnlyAFileThatGoesWhileItIsClosedIsReported(t *testing.T) {
+	runBench(t, "*.log", func(b *bench) {
+		b.source.MaxOpen = 1
+		b.append("a.log", "1\n")
+		b.start()
+		b.append("b.log", "2\n")
+		b.wait(time.Second)
+		b.expect("1", "2")
+		for want, name := range []string{"b.log", "a.log"} {
+			b.must(os.Remove(name))
+			b.wait(4 * rotationGrace)
+			if b.expect("1", "2"); b.counts["vanished_files"] != want {
+				t.Errorf("after %s, counted %v", name, b.counts)
+			}
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -156,6 +157,8 @@ func (*bench) OpenStream(string)                                      {}
 func (*bench) CloseStream(string)                                     {}
 func (*bench) CaughtUp(string, time.Time)                             {}
 func (*bench) IsAhead(string) bool                                    { return false }
+
+func (*bench) Logger() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 func (b *bench) Count(name string, n int) {
 	b.mu.Lock()

@@ -112,7 +112,7 @@ func (s *scan) inspectFiles() {
 			s.unsettled[c] = true
 		}
 	}
-	isWanted := func(c *cursor) bool { return c.file == nil && !c.mourned && s.matches(c.Name) }
+	isWanted := func(c *cursor) bool { return c.file == nil && !c.Mourned && s.matches(c.Name) }
 	for _, e := range excluded {
 		if original, _ := beforeRotation(e.name); s.series[original] != nil && slices.ContainsFunc(s.series[original].cursors, isWanted) {
 			s.inspect(e)

@@ -2,6 +2,7 @@ package follow
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -45,10 +46,10 @@ func (c *cursor) settle(now time.Time) (settled bool) {
 	if ended || abandoned || timedOut {
 		c.rest()
 	}
-	if silence >= rotationGrace && !abandoned && !c.mourned && (c.file == nil || c.failure != nil) {
+	if silence >= rotationGrace && !abandoned && !c.Mourned && (c.file == nil || c.failure != nil) {
 		c.mourn()
 	}
-	return c.tail == nil && (c.listed && c.failure == nil || c.mourned)
+	return c.tail == nil && (c.listed && c.failure == nil || c.Mourned)
 }
 
 // isSuperseded reports whether the file has been rotated, and its writer has started the next.
@@ -59,19 +60,36 @@ func (c *cursor) isSuperseded() bool {
 		c.Name != s.name && slices.ContainsFunc(s.cursors, func(other *cursor) bool { return other.Name == s.name }))
 }
 
-// mourn reports what is known to have been written, and could not be read.
+// mayGrow reports whether a writer may still use the file, as far as its position tells.
+func (c *cursor) mayGrow() bool {
+	later := c.series.cursors[slices.Index(c.series.cursors, c)+1:]
+	_, date := beforeRotation(c.path())
+	return filepath.Ext(c.path()) != ".gz" && !slices.ContainsFunc(later, func(next *cursor) bool {
+		return c.Path != "" || date != "" || next.Name == c.Name || next.Name == c.series.name
+	})
+}
+
+// mourn reports what has or may have been written, and could not be read.
 func (c *cursor) mourn() {
-	if c.mourned = true; c.failure != nil {
-		c.follower.Env.Count("unreadable_files", 1)
-		c.follower.Env.Notice("damaged", fmt.Sprintf("%s cannot be read to its end: %v; it is tried again when it changes", c.path(), c.failure))
+	env := c.follower.Env
+	if c.Mourned = true; c.failure != nil {
+		env.Count("unreadable_files", 1)
+		env.Notice("damaged", fmt.Sprintf("%s cannot be read to its end: %v; it is tried again when it changes", c.path(), c.failure))
 	} else if c.follower.matches(c.Name) {
-		c.reportMissed(c.Print.End - c.offset)
+		if c.reportMissed(c.Print.End - c.offset); c.Unseen {
+			env.Count("vanished_files", 1)
+			env.Logger().Warn("a file went while Weir was down or had it closed, and no copy was found", "file", c.Name, "bytes_read", c.offset)
+			env.Notice("vanished", "some files were removed or truncated while Weir was down or had them closed, so any last lines of theirs are lost; "+
+				"the log names them; keep more rotated files, or add the directory of the copies to `paths`")
+		}
 	}
+	c.save()
 }
 
 func (c *cursor) reportMissed(size int64) {
 	if size > 0 {
 		c.follower.Env.Count("missed_bytes", int(size))
+		c.follower.Env.Logger().Warn("a file was truncated or removed before all of it was read", "file", c.Name, "missed_bytes", size)
 		c.follower.Env.Notice("missed", c.Name+" was truncated or removed before all of it was read, and no copy has the rest; "+
 			"keep more rotated files, rotate by renaming, or add the directory of the copies to `paths`")
 	}
