@@ -20,7 +20,8 @@ type FrameKind uint32
 const (
 	// TextFrame becomes {"message": text}.
 	TextFrame FrameKind = 0
-	// JSONFrame must hold exactly one valid JSON value, which becomes the body.
+	// JSONFrame must hold exactly one valid JSON value, or a field list (see OpenFieldList),
+	// which becomes the body.
 	JSONFrame FrameKind = 1
 )
 
@@ -51,7 +52,10 @@ func FrameSize(payload string) int {
 var errMalformedFrame = errors.New("malformed frame")
 
 // FrameDecoder turns frames into events that point into them. It is for one goroutine.
-type FrameDecoder struct{ json Decoder }
+type FrameDecoder struct {
+	json Decoder
+	last []decodedJSON
+}
 
 // Next decodes the first frame of payload, and returns the rest.
 func (d *FrameDecoder) Next(arena *Arena, payload string) (Event, string, error) {
@@ -65,6 +69,10 @@ func (d *FrameDecoder) Next(arena *Arena, payload string) (Event, string, error)
 	}
 	// The source applied its limits when it accepted the request.
 	d.json.MaxDepth, d.json.MaxFields = math.MaxInt16, math.MaxInt32
+	if data != "" && data[0] == fieldListMark {
+		body, err := d.fieldList(arena, data[1:])
+		return Event{Body: body}, rest, err
+	}
 	body, err := d.json.Decode(arena, data)
 	return Event{Body: body}, rest, err
 }

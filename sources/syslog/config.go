@@ -64,7 +64,7 @@ func (c *Config) NewSource(env pipeline.Env) (pipeline.Source, error) {
 		if len(text) < len(whole) {
 			refused = p.tooLong
 		}
-		e.sender = sender
+		e.setSender(sender)
 		e.expire()
 		frames = e.appendFrame(dst, text, refused != nil)
 		e.reportInvalid(env)

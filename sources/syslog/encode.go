@@ -13,10 +13,14 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
+var senderName, truncatedName, messageName = event.ListName("source_ip"), event.ListName("truncated"), event.ListName(event.MessageField)
+
 // encoder turns messages into the journal's frames. It is for one goroutine.
 type encoder struct {
 	cfg    *Config
 	sender netip.Addr
+	// address is sender as text.
+	address string
 	parser syslog.Parser
 	// checkedAt is when the parser last forgot its times.
 	checkedAt time.Time
@@ -25,9 +29,16 @@ type encoder struct {
 }
 
 func newEncoder(cfg *Config, sender netip.Addr) *encoder {
-	e := &encoder{cfg: cfg, sender: sender}
+	e := &encoder{cfg: cfg}
+	e.setSender(sender)
 	e.parser.Timestamps.Zone = cfg.Zone
 	return e
+}
+
+func (e *encoder) setSender(sender netip.Addr) {
+	if sender != e.sender {
+		e.sender, e.address = sender, syslog.Address(sender)
+	}
 }
 
 func (e *encoder) reportInvalid(to charset.Reporter) {
@@ -44,18 +55,16 @@ func (e *encoder) appendFrame(dst []byte, text string, truncated bool) []byte {
 		e.invalid++
 	}
 	dst, start := intake.OpenFrame(dst)
-	dst = append(dst, '{')
-	if e.parser.Parse(text) {
-		dst, text = e.parser.AppendHeader(dst, e.sender), e.parser.Text()
+	if dst = event.OpenFieldList(dst); e.parser.Parse(text) {
+		dst, text = e.parser.ListHeader(dst, e.address), e.parser.Text()
 	}
 	if e.cfg.IncludeSender {
-		dst = syslog.AppendAddress(append(dst, `"source_ip":`...), e.sender)
+		dst = senderName.AppendText(dst, e.address)
 	}
 	if truncated {
-		dst = append(dst, `"truncated":true,`...)
+		dst = truncatedName.AppendJSON(dst, []byte("true"))
 	}
-	dst = append(event.AppendJSONString(append(dst, `"`+event.MessageField+`":`...), text), '}')
-	return intake.CloseFrame(dst, start)
+	return intake.CloseFrame(messageName.AppendText(dst, text), start)
 }
 
 // expire has the parser forget what it converted a while ago, since the year and the repeated hour go by the present.

@@ -23,7 +23,11 @@ func testEncoder(zone string, now time.Time) *encoder {
 var march = time.Date(2026, 3, 5, 12, 0, 0, 0, time.UTC)
 
 func (e *encoder) json(text string) string {
-	return string(e.appendFrame(nil, text, false)[event.FrameHeaderSize:])
+	decoded, _, err := new(event.FrameDecoder).Next(new(event.Arena), string(e.appendFrame(nil, text, false)))
+	if err != nil {
+		return err.Error()
+	}
+	return decoded.Body.String()
 }
 
 const (

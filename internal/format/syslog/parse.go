@@ -8,10 +8,9 @@ import (
 
 // message is the parts of a syslog message, each empty if absent. They point into its text.
 type message struct {
-	priority                                    int
-	timestamp, hostname, appname, procid, msgid string
-	params                                      []param
-	text                                        string
+	header [structuredData]string
+	params []param
+	text   string
 	// isRFC5424 is set if the header has a place for every part, so that what is absent is meant to be.
 	isRFC5424 bool
 }
@@ -20,6 +19,7 @@ type message struct {
 type Parser struct {
 	clock
 	message
+	structured []byte // scratch
 }
 
 const byteOrderMark = "\uFEFF"
@@ -32,7 +32,8 @@ func (p *Parser) Parse(text string) bool {
 	if !ok || n == 0 || priority > highestPriority || !strings.HasPrefix(text[n:], ">") {
 		return false
 	}
-	p.message = message{priority: priority, params: p.params[:0]}
+	p.reset()
+	p.header[facility], p.header[severity] = facilities[priority/8], severities[priority%8]
 	if text = text[n+1:]; !p.parseRFC5424(text) {
 		p.parseRFC3164(text)
 	}
@@ -40,13 +41,15 @@ func (p *Parser) Parse(text string) bool {
 	return true
 }
 
-const noPriority = -1
+func (m *message) reset() {
+	m.header, m.params, m.isRFC5424 = [len(m.header)]string{}, m.params[:0], false
+}
 
 // ParseStored reads a line as daemons write it to their files, with a time and no priority.
 func (p *Parser) ParseStored(text string) bool {
-	p.message = message{priority: noPriority, params: p.params[:0]}
+	p.reset()
 	p.parseRFC3164(text)
-	return p.timestamp != ""
+	return p.header[timestampField] != ""
 }
 
 // Text returns what follows the last message's header.
@@ -57,7 +60,7 @@ func (p *Parser) parseRFC5424(text string) bool {
 	if !ok {
 		return false
 	}
-	var header [5]string
+	var header [msgid + 1]string
 	for i := range header {
 		var word string
 		if word, text = cutWord(text); word == "" {
@@ -66,10 +69,12 @@ func (p *Parser) parseRFC5424(text string) bool {
 			header[i] = word
 		}
 	}
-	if header[0] != "" && !isRFC3339(header[0]) {
+	if header[timestampField] != "" && !isRFC3339(header[timestampField]) {
 		return false
 	}
-	p.timestamp, p.hostname, p.appname, p.procid, p.msgid = header[0], header[1], header[2], header[3], header[4]
+	for i := range header {
+		p.header[i] = header[i]
+	}
 	if p.isRFC5424 = true; text == "-" || strings.HasPrefix(text, "- ") {
 		text = text[1:]
 	} else if p.params, text = parseStructuredData(p.params, text); len(p.params) == 0 {
@@ -88,21 +93,21 @@ func cutWord(text string) (word, rest string) {
 }
 
 func (p *Parser) parseRFC3164(text string) {
-	if p.timestamp, p.text = p.cutTimestamp(text); p.timestamp == "" {
+	if p.header[timestampField], p.text = p.cutTimestamp(text); p.header[timestampField] == "" {
 		// With no header, a word and a colon is as likely a level as a program.
 		if app, pid, rest := cutTag(text); pid != "" {
-			p.appname, p.procid, p.text = app, pid, rest
+			p.header[appname], p.header[procid], p.text = app, pid, rest
 		}
 		return
 	}
 	if word, rest := cutWord(p.text); isHost(word) {
 		app, pid, afterTag := cutTag(rest)
 		if app != "" || !isOrdinaryWord(word) || strings.HasPrefix(rest, "[") || startsSecurityEvent(rest) {
-			p.hostname, p.appname, p.procid, p.text = word, app, pid, afterTag
+			p.header[hostname], p.header[appname], p.header[procid], p.text = word, app, pid, afterTag
 		}
 		return
 	}
-	p.appname, p.procid, p.text = cutTag(p.text)
+	p.header[appname], p.header[procid], p.text = cutTag(p.text)
 }
 
 // startsSecurityEvent is true of the two formats that appliances send with no tag.

@@ -201,7 +201,7 @@ func (s *Stream) read() (arrived int, refused *Refusal) {
 			return 0, nil
 		}
 	}
-	room := s.input[len(s.input):min(cap(s.input), len(s.input)+readBytes)]
+	room := s.input[len(s.input):min(cap(s.input), len(s.input)+s.readSize())]
 	arrived, err := s.conn.Read(room)
 	s.input, s.filled = s.input[:len(s.input)+arrived], arrived == len(room)
 	if arrived > 0 {

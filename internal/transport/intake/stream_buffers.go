@@ -11,8 +11,9 @@ import (
 const (
 	// ownBytes is the buffer that a connection waits with. It is outside the budget.
 	ownBytes = 2 << 10
-	// readBytes is the most that is read at a time: little enough to be decoded from the cache.
-	readBytes = 64 << 10
+	// readBytes is what is read at a time, and mostReadBytes the same for a stream that is very busy. Each
+	// read has the kernel answer the sender, but what it brings should be decoded from the cache.
+	readBytes, mostReadBytes = 64 << 10, 256 << 10
 )
 
 // streamBuffers are a Stream's input and frames, and the memory that they take.
@@ -130,7 +131,7 @@ func (s *Stream) makeRoom() *Refusal {
 	if refused := s.begin(); refused != nil {
 		return refused
 	}
-	larger := s.take(max(2*len(s.input), min(4*len(s.input), largestPooled), readBytes))
+	larger := s.take(max(2*len(s.input), min(4*len(s.input), largestPooled), s.readSize()))
 	if s.input = append(larger.Data, s.input...); s.in != nil {
 		s.request.Free(s.in)
 	}
@@ -138,6 +139,8 @@ func (s *Stream) makeRoom() *Refusal {
 	s.flushSoon() // to give it back if nothing comes
 	return nil
 }
+
+func (s *Stream) readSize() int { return min(max(s.lastKept/4, readBytes), mostReadBytes) }
 
 func (s *Stream) consume(n int) {
 	if n > 0 {
