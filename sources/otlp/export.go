@@ -91,6 +91,9 @@ func (x export) writeSuccess(ctx *fasthttp.RequestCtx, _ int) {
 	if report.Exemplars > 0 {
 		x.env.Count("exemplars_ignored", report.Exemplars)
 	}
+	if report.RepeatedAttributes > 0 {
+		x.env.Count("repeated_attributes_ignored", report.RepeatedAttributes)
+	}
 	if report.EntityRefs > 0 {
 		x.env.Count("entity_refs_ignored", report.EntityRefs)
 	}

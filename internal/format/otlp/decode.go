@@ -32,20 +32,24 @@ type Report struct {
 	// Stale counts points that only say that their series has ended.
 	Stale                 int
 	Exemplars, EntityRefs int
+	// RepeatedAttributes counts those that a later one of the same name has replaced.
+	RepeatedAttributes int
 }
 
 type decoder struct {
 	emit   func([]byte) bool
 	err    error
 	report Report
-	// event is the JSON being built, and valuesLeft how many more values it may have.
+	// event is the one being built, and valuesLeft how many more values it may have.
 	event      []byte
 	valuesLeft int
+	// members are those of the objects that are being written, the outermost's first.
+	members []member
 }
 
-// Decode passes each event of a protobuf request to emit, as JSON that is valid only during the
-// call. It stops with an error if emit returns false.
-func Decode(signal Signal, request []byte, emit func(json []byte) bool) (Report, error) {
+// Decode passes each event of a protobuf request to emit, as the data of an event.JSONFrame that is
+// valid only during the call. It stops with an error if emit returns false.
+func Decode(signal Signal, request []byte, emit func(data []byte) bool) (Report, error) {
 	d := &decoder{emit: emit, event: make([]byte, 0, 1024)}
 	var v visitor = &logDecoder{decoder: d}
 	if signal == Metrics {
@@ -120,7 +124,7 @@ func (d *decoder) pair(message []byte) (key string, value []byte) {
 // appendPair writes a KeyValue as a member. Members have a comma before them: see closeJSON.
 func (d *decoder) appendPair(dst, message []byte, depth int) []byte {
 	key, value := d.pair(message)
-	return d.appendAny(append(event.AppendJSONString(append(dst, ','), key), ':'), d.choice(value), depth)
+	return d.appendAny(d.appendName(dst, key), d.choice(value), depth)
 }
 
 // closeJSON ends an object or array whose members begin at start. The first comma becomes the opening bracket.
@@ -174,7 +178,7 @@ func (d *decoder) appendList(dst []byte, v anyValue, depth int) []byte {
 	if depth > event.DefaultMaxDepth {
 		d.fail(errTooDeep)
 	}
-	start := len(dst)
+	start, first := len(dst), len(d.members)
 	for r := d.read(v.bytes); r.next(); {
 		if r.tag == listItem && v.tag == anyMap {
 			dst = d.appendPair(dst, r.bytes, depth)
@@ -183,7 +187,7 @@ func (d *decoder) appendList(dst []byte, v anyValue, depth int) []byte {
 		}
 	}
 	if v.tag == anyMap {
-		return closeJSON(dst, start, "{}")
+		return closeJSON(d.endMembers(dst, first), start, "{}")
 	}
 	return closeJSON(dst, start, "[]")
 }

@@ -2,6 +2,7 @@ package otlp
 
 import (
 	"encoding/hex"
+	"strconv"
 	"time"
 
 	"weir/pipeline/event"
@@ -29,21 +30,33 @@ const (
 	schemaURLField = "schema_url"
 )
 
-type logDecoder struct {
-	*decoder
-	// These are members that each event of the present resource and scope ends with.
-	resourceMembers, scopeMembers []byte
-	// attributes are those of the message being read.
-	attributes []byte
+// listed has the names of a log event's fields, which is a field list.
+var listed = struct {
+	message, timestamp, observed, severityText, severityNumber, eventName, traceID, spanID, flags,
+	attributes, dropped, resource, resourceSchemaURL, resourceDropped, scope event.ListedName
+}{
+	event.ListName(event.MessageField), event.ListName(timestampField), event.ListName(observedField), event.ListName(severityTextField),
+	event.ListName(severityNumberField), event.ListName(eventNameField), event.ListName(traceIDField), event.ListName(spanIDField),
+	event.ListName(flagsField), event.ListName(attributesField), event.ListName(droppedField), event.ListName(resourceField),
+	event.ListName(resourceSchemaURLField), event.ListName(resourceDroppedField), event.ListName(scopeField),
 }
 
-// takeAttributes writes the attributes, if there are any, as an object under key.
-func (d *logDecoder) takeAttributes(dst []byte, key string) []byte {
+type logDecoder struct {
+	*decoder
+	// These are fields that each event of the present resource and scope ends with.
+	resourceFields, scopeFields []byte
+	// attributes are the members of the message being read.
+	attributes []byte
+	scratch    []byte
+}
+
+// takeAttributes returns them as an object, or nothing if there are none. It is valid until the next is read.
+func (d *logDecoder) takeAttributes() (object []byte) {
 	if len(d.attributes) > 0 {
-		dst = append(appendKey(dst, key), closeJSON(d.attributes, 0, "{}")...)
+		object = closeJSON(d.endMembers(d.attributes, 0), 0, "{}")
+		d.attributes = object[:0]
 	}
-	d.attributes = d.attributes[:0]
-	return dst
+	return object
 }
 
 func (d *logDecoder) resource(message []byte, schemaURL string) {
@@ -58,9 +71,9 @@ func (d *logDecoder) resource(message []byte, schemaURL string) {
 			d.report.EntityRefs++
 		}
 	}
-	dst := d.takeAttributes(d.resourceMembers[:0], resourceField)
-	dst = appendTextMember(dst, resourceSchemaURLField, schemaURL)
-	d.resourceMembers = appendCountMember(dst, resourceDroppedField, int64(dropped))
+	dst := listJSON(d.resourceFields[:0], listed.resource, d.takeAttributes())
+	dst = listText(dst, listed.resourceSchemaURL, schemaURL)
+	d.resourceFields = listCount(dst, listed.resourceDropped, int64(dropped))
 }
 
 func (d *logDecoder) scope(message []byte, schemaURL string) {
@@ -78,17 +91,17 @@ func (d *logDecoder) scope(message []byte, schemaURL string) {
 			dropped = uint32(r.bits)
 		}
 	}
-	dst := appendKey(d.scopeMembers[:0], scopeField)
-	start := len(dst)
-	dst = appendTextMember(dst, nameField, name)
-	dst = appendTextMember(dst, versionField, version)
-	dst = d.takeAttributes(dst, attributesField)
-	dst = appendCountMember(dst, droppedField, int64(dropped))
-	if dst = appendTextMember(dst, schemaURLField, schemaURL); len(dst) == start {
-		d.scopeMembers = dst[:0]
-	} else {
-		d.scopeMembers = closeJSON(dst, start, "{}")
+	object := appendTextMember(appendTextMember(d.scratch[:0], nameField, name), versionField, version)
+	if attributes := d.takeAttributes(); attributes != nil {
+		object = append(appendKey(object, attributesField), attributes...)
 	}
+	if dropped > 0 {
+		object = strconv.AppendUint(appendKey(object, droppedField), uint64(dropped), 10)
+	}
+	if object = appendTextMember(object, schemaURLField, schemaURL); len(object) > 0 {
+		object = closeJSON(object, 0, "{}")
+	}
+	d.scratch, d.scopeFields = object, listJSON(d.scopeFields[:0], listed.scope, object)
 }
 
 func (d *logDecoder) item(message []byte) {
@@ -126,35 +139,60 @@ func (d *logDecoder) item(message []byte) {
 			dropped = uint32(r.bits)
 		}
 	}
-	dst := d.event[:0]
-	if body.tag != 0 {
-		dst = d.appendAny(appendKey(dst, event.MessageField), body, 0)
+	dst := event.OpenFieldList(d.event[:0])
+	if body.tag == anyString {
+		dst = listed.message.AppendText(dst, event.Freeze(body.bytes))
+	} else if body.tag != 0 {
+		d.scratch = d.appendAny(d.scratch[:0], body, 0)
+		dst = listed.message.AppendJSON(dst, d.scratch)
 	}
-	dst = appendTimeMember(dst, timestampField, at)
-	dst = appendTimeMember(dst, observedField, observed)
-	dst = appendTextMember(dst, severityTextField, severityText)
-	dst = appendCountMember(dst, severityNumberField, int64(severity))
-	dst = appendTextMember(dst, eventNameField, eventName)
-	dst = appendHexMember(dst, traceIDField, traceID)
-	dst = appendHexMember(dst, spanIDField, spanID)
-	dst = appendCountMember(dst, flagsField, int64(flags))
-	dst = d.takeAttributes(dst, attributesField)
-	dst = appendCountMember(dst, droppedField, int64(dropped))
-	d.event = closeJSON(append(append(dst, d.resourceMembers...), d.scopeMembers...), 0, "{}")
+	dst = d.listTime(dst, listed.timestamp, at)
+	dst = d.listTime(dst, listed.observed, observed)
+	dst = listText(dst, listed.severityText, severityText)
+	dst = listCount(dst, listed.severityNumber, int64(severity))
+	dst = listText(dst, listed.eventName, eventName)
+	dst = d.listHex(dst, listed.traceID, traceID)
+	dst = d.listHex(dst, listed.spanID, spanID)
+	dst = listCount(dst, listed.flags, int64(flags))
+	dst = listJSON(dst, listed.attributes, d.takeAttributes())
+	dst = listCount(dst, listed.dropped, int64(dropped))
+	d.event = append(append(dst, d.resourceFields...), d.scopeFields...)
 	d.send()
 }
 
-func appendTimeMember(dst []byte, key string, nanoseconds uint64) []byte {
+// These leave out what is empty or zero, which protobuf cannot tell from no value.
+
+func listText(dst []byte, name event.ListedName, text string) []byte {
+	if text == "" {
+		return dst
+	}
+	return name.AppendText(dst, text)
+}
+
+func listJSON(dst []byte, name event.ListedName, value []byte) []byte {
+	if len(value) == 0 {
+		return dst
+	}
+	return name.AppendJSON(dst, value)
+}
+
+func listCount(dst []byte, name event.ListedName, n int64) []byte {
+	if n == 0 {
+		return dst
+	}
+	var digits [20]byte
+	return name.AppendJSON(dst, strconv.AppendInt(digits[:0], n, 10))
+}
+
+func (d *logDecoder) listTime(dst []byte, name event.ListedName, nanoseconds uint64) []byte {
 	if nanoseconds == 0 {
 		return dst
 	}
-	at := time.Unix(int64(nanoseconds/1e9), int64(nanoseconds%1e9)).UTC()
-	return append(at.AppendFormat(append(appendKey(dst, key), '"'), time.RFC3339Nano), '"')
+	d.scratch = time.Unix(int64(nanoseconds/1e9), int64(nanoseconds%1e9)).UTC().AppendFormat(d.scratch[:0], time.RFC3339Nano)
+	return name.AppendText(dst, event.Freeze(d.scratch))
 }
 
-func appendHexMember(dst []byte, key string, id []byte) []byte {
-	if len(id) == 0 {
-		return dst
-	}
-	return append(hex.AppendEncode(append(appendKey(dst, key), '"'), id), '"')
+func (d *logDecoder) listHex(dst []byte, name event.ListedName, id []byte) []byte {
+	d.scratch = hex.AppendEncode(d.scratch[:0], id)
+	return listText(dst, name, event.Freeze(d.scratch))
 }

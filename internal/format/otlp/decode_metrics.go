@@ -60,9 +60,8 @@ type point struct {
 
 // sharedTag is an attribute of the resource or the scope.
 type sharedTag struct {
-	name string
-	// member is the tag as JSON, with a comma before it.
-	member []byte
+	name  string
+	value []byte // JSON
 	// hiddenAt is the last point that had an attribute of the same name.
 	hiddenAt int
 }
@@ -71,7 +70,7 @@ type metricDecoder struct {
 	*decoder
 	resourceTags []sharedTag
 	byName       map[string]int // indexes of resourceTags
-	scopeTags    []byte
+	scopeTags    []sharedTag
 
 	metric metric
 	point  point
@@ -80,15 +79,15 @@ type metricDecoder struct {
 	tags, scratch []byte
 }
 
-// appendTag writes a tag, whose value is always text.
-func (d *metricDecoder) appendTag(dst []byte, name string, value []byte) []byte {
+// appendTagValue writes any value as text.
+func (d *metricDecoder) appendTagValue(dst, value []byte) []byte {
 	v := d.choice(value)
 	text := v.bytes
 	if v.tag != anyString {
 		d.scratch = d.appendAny(d.scratch[:0], v, 0)
 		text = d.scratch
 	}
-	return event.AppendJSONString(append(event.AppendJSONString(append(dst, ','), name), ':'), event.Freeze(text))
+	return event.AppendJSONString(dst, event.Freeze(text))
 }
 
 func (d *metricDecoder) resource(message []byte, _ string) {
@@ -97,9 +96,13 @@ func (d *metricDecoder) resource(message []byte, _ string) {
 		switch r.tag {
 		case resourceAttribute:
 			name, value := d.pair(r.bytes)
-			d.byName[name] = len(d.resourceTags)
-			d.tags = d.appendTag(d.tags[:0], name, value)
-			d.resourceTags = append(d.resourceTags, sharedTag{name: name, member: slices.Clone(d.tags)})
+			shared := sharedTag{name: name, value: d.appendTagValue(nil, value)}
+			if i, repeated := d.byName[name]; repeated {
+				d.resourceTags[i] = shared
+				d.report.RepeatedAttributes++
+			} else {
+				d.byName[name], d.resourceTags = len(d.resourceTags), append(d.resourceTags, shared)
+			}
 		case resourceEntityRef:
 			d.report.EntityRefs++
 		}
@@ -111,13 +114,19 @@ func (d *metricDecoder) scope(message []byte, _ string) {
 	for r := d.read(message); r.next(); {
 		switch r.tag {
 		case scopeName:
-			d.scopeTags = appendTextMember(d.scopeTags, scopePrefix+nameField, r.text())
+			d.addScopeText(nameField, r.text())
 		case scopeVersion:
-			d.scopeTags = appendTextMember(d.scopeTags, scopePrefix+versionField, r.text())
+			d.addScopeText(versionField, r.text())
 		case scopeAttribute:
 			name, value := d.pair(r.bytes)
-			d.scopeTags = d.appendTag(d.scopeTags, scopePrefix+attributesField+"."+name, value)
+			d.scopeTags = append(d.scopeTags, sharedTag{name: scopePrefix + attributesField + "." + name, value: d.appendTagValue(nil, value)})
 		}
+	}
+}
+
+func (d *metricDecoder) addScopeText(field, text string) {
+	if text != "" {
+		d.scopeTags = append(d.scopeTags, sharedTag{name: scopePrefix + field, value: event.AppendJSONString(nil, text)})
 	}
 }
 
@@ -271,14 +280,17 @@ func (d *metricDecoder) readTags() {
 		if i, found := d.byName[name]; found {
 			d.resourceTags[i].hiddenAt = d.points
 		}
-		d.tags = d.appendTag(d.tags, name, value)
+		d.tags = d.appendTagValue(d.appendName(d.tags, name), value)
 	}
 	for _, shared := range d.resourceTags {
-		if shared.hiddenAt == d.points || slices.Contains(d.metric.ownTags, shared.name) {
-			d.tags = append(append(d.tags, `,"`+resourceField+`.`...), shared.member[len(`,"`):]...)
-		} else {
-			d.tags = append(d.tags, shared.member...)
+		name := shared.name
+		if shared.hiddenAt == d.points || slices.Contains(d.metric.ownTags, name) {
+			name = resourceField + "." + name
 		}
+		d.tags = append(d.appendName(d.tags, name), shared.value...)
 	}
-	d.tags = append(d.tags, d.scopeTags...)
+	for _, shared := range d.scopeTags {
+		d.tags = append(d.appendName(d.tags, shared.name), shared.value...)
+	}
+	d.tags = d.endMembers(d.tags, 0)
 }

@@ -35,7 +35,13 @@ func check(t failer, err error) {
 
 func decode(signal Signal, request []byte) (events []string, _ Report, _ error) {
 	report, err := Decode(signal, request, func(text []byte) bool {
-		events = append(events, string(text))
+		if text[0] == '{' {
+			events = append(events, string(text))
+		} else if e, _, err := new(event.FrameDecoder).Next(new(event.Arena), string(event.AppendFrame(nil, event.JSONFrame, string(text)))); err == nil {
+			events = append(events, e.Body.String())
+		} else {
+			events = append(events, err.Error())
+		}
 		return len(events) < 10_000
 	})
 	return events, report, err
@@ -107,8 +113,8 @@ func drawValue(t *rapid.T, depth int) *common.AnyValue {
 }
 
 func drawPairs(t *rapid.T, depth int) (pairs []*common.KeyValue) {
-	for range rapid.IntRange(0, 3).Draw(t, "pairs") {
-		pairs = append(pairs, &common.KeyValue{Key: rapid.String().Draw(t, "key"), Value: drawValue(t, depth)})
+	for _, key := range rapid.SliceOfNDistinct(rapid.String(), 0, 3, rapid.ID).Draw(t, "keys") {
+		pairs = append(pairs, &common.KeyValue{Key: key, Value: drawValue(t, depth)})
 	}
 	return pairs
 }
@@ -166,6 +172,27 @@ func TestFieldsOfALog(t *testing.T) {
 		`"span_id":"3031323334353637","attributes":{"ratio":2.0},"resource":{"service.name":"api"},"scope":{"name":"lib","version":"1"}}`
 	if events, _ := decodeBoth(t, Logs, parse(t, logText, &logs.LogsData{})); !slices.Equal(events, []string{want}) {
 		t.Errorf("got %s", events)
+	}
+}
+
+func TestTheLastOfARepeatedAttributeIsKept(t *testing.T) {
+	pairs := func(field string, keys ...string) (text string) {
+		for i, key := range keys {
+			text += fmt.Sprintf(`%s { key: %q value { string_value: "%d" } } `, field, key, i)
+		}
+		return text
+	}
+	repeated, many := pairs("attributes", "a", "b", "a"), pairs("attributes", slices.Repeat([]string{"a", "b"}, 50)...)
+	events, report := decodeBoth(t, Logs, parse(t, `resource_logs { resource { `+repeated+`} scope_logs { scope { `+many+`} log_records { `+
+		repeated+`attributes { key: "b" value { kvlist_value { `+pairs("values", "b", "b")+`} } } } } }`, &logs.LogsData{}))
+	want := `{"attributes":{"a":"2","b":{"b":"1"}},"resource":{"b":"1","a":"2"},"scope":{"attributes":{"a":"98","b":"99"}}}`
+	if events[0] != want || report.RepeatedAttributes != 102 {
+		t.Errorf("got %s and %+v", events, report)
+	}
+	events, report = decodeBoth(t, Metrics, parse(t, `resource_metrics { resource { `+repeated+`} scope_metrics { scope { name: "lib" } metrics { name: "m" gauge { data_points { `+
+		interval+`as_int: 1 `+pairs("attributes", "a", "a", "otel.scope.name")+`} } } } }`, &metrics.MetricsData{}))
+	if want = `"tags":{"a":"1","resource.a":"2","b":"1","otel.scope.name":"lib"}`; !strings.Contains(events[0], want) || report.RepeatedAttributes != 3 {
+		t.Errorf("got %s and %+v", events, report)
 	}
 }
 
@@ -249,7 +276,7 @@ func TestWhatHasNoPlaceIsReported(t *testing.T) {
 		`sum { data_points { @ as_int: 1 } }`:                          `{map[no_temporality:1] the metric "m" does not say`,
 		`gauge { data_points { @ as_double: nan } }`:                   "{map[not_finite:1]",
 		`gauge { data_points { @ } }`:                                  "{map[no_value:1]",
-		`gauge { data_points { @ flags: 1 exemplars { as_int: 1 } } }`: "{map[]  1 1 0}",
+		`gauge { data_points { @ flags: 1 exemplars { as_int: 1 } } }`: "{map[]  1 1 0 0}",
 		`histogram { aggregation_temporality: 1 data_points { @ explicit_bounds: [1, 2] bucket_counts: [1, 2] } }`:    "{map[bad_buckets:1]",
 		`histogram { aggregation_temporality: 1 data_points { @ explicit_bounds: [2, 1] bucket_counts: [1, 2, 3] } }`: "{map[bad_buckets:1]",
 	} {
