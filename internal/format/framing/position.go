@@ -40,7 +40,9 @@ type boundary struct {
 }
 
 func (f *framer) noteBoundary(at int) {
-	f.boundary = boundary{true, at, f.failedJSONEnd, f.array, f.sawText, f.overlong, Counts{f.events, len(f.failures)}}
+	b := &f.boundary // a literal would be built aside and copied, which stalls on every line
+	b.found, b.at, b.failedJSONEnd, b.array, b.sawText, b.overlong = true, at, f.failedJSONEnd, f.array, f.sawText, f.overlong
+	b.before.Events, b.before.Failed = f.events, len(f.failures)
 }
 
 // progress turns a stream's boundaries into positions. Its Counts start where the read did.

@@ -101,6 +101,10 @@ func (s *Settings) Resume(ctx context.Context, file io.ReadSeeker, from Position
 
 func (s *Settings) newStream(ctx context.Context, r io.Reader, meta *event.Meta, emit func(Batch)) *stream {
 	st := &stream{framer: s.framer(s.Decoding), ctx: ctx, input: r, meta: meta, emit: emit}
+	if file, ok := r.(interface{ Stat() (os.FileInfo, error) }); ok {
+		info, err := file.Stat()
+		st.regular = err == nil && info.Mode().IsRegular()
+	}
 	if s.Container {
 		st.container = newContainerLog(st)
 	}
@@ -120,8 +124,11 @@ func (s *stream) decode(skip int64) error {
 	if string(magic) == GzipMagic {
 		plain = s.settings.Gunzip(buffered)
 	}
-	conversion := &marked{charset: s.settings.Charset}
-	text := bufio.NewReader(transform.NewReader(plain, conversion))
+	conversion, text := &marked{charset: s.settings.Charset}, buffered
+	// Passing through a conversion that changes nothing would still copy the text three times.
+	if plain != buffered || len(magic) == 0 || magic[0] >= byteOrderMark[0] || !conversion.charset.IsUTF8() {
+		text = bufio.NewReader(transform.NewReader(plain, conversion))
+	}
 	// Offsets start after a byte order mark.
 	first, _, err := text.ReadRune()
 	if s.charset = conversion.charset; err == nil && string(first) != byteOrderMark {
@@ -146,8 +153,10 @@ type stream struct {
 	progress
 	ctx   context.Context
 	input io.Reader
-	meta  *event.Meta
-	emit  func(Batch)
+	// regular is set for a regular file, which is never silent, however slow its disk.
+	regular bool
+	meta    *event.Meta
+	emit    func(Batch)
 
 	pending []byte
 	left    int // of pending, when it was last framed
@@ -168,6 +177,9 @@ func (s *stream) Write(p []byte) (int, error) {
 func (s *stream) Read(p []byte) (int, error) {
 	if err := s.ctx.Err(); err != nil {
 		return 0, err
+	}
+	if s.regular {
+		return s.input.Read(p)
 	}
 	type result struct {
 		n   int
@@ -200,22 +212,12 @@ func (s *stream) Read(p []byte) (int, error) {
 		case <-paused:
 			s.process()
 		case <-silent:
+			// It stops waiting for more lines, though not for the rest of a line or of JSON.
 			if len(done) == 0 {
-				s.timeOut()
+				s.processAndEnd(true)
 			}
 		}
 	}
-}
-
-// timeOut stops waiting for more lines, though not for the rest of a line or of JSON.
-// A regular file is never silent, however slow its disk.
-func (s *stream) timeOut() {
-	if file, ok := s.input.(interface{ Stat() (os.FileInfo, error) }); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return
-		}
-	}
-	s.processAndEnd(true)
 }
 
 func (s *stream) finish() { s.processAndEnd(false) }
