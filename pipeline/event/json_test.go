@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -70,6 +71,16 @@ func TestAChangedFieldIsNeverWrittenAsItWasRead(t *testing.T) {
 	} {
 		if got := v.WithFields(fields).String(); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestSettingAFieldKeepsOnlyTextThatIsStillTrue(t *testing.T) {
+	v, arena := mustParse(t, `{"a":1,"b":{"c":1},"a":2}`), new(Arena)
+	for i := range 300 {
+		path := []Path{PathOf(strconv.Itoa(i)), PathOf("b", strconv.Itoa(i)), PathOf("a")}[max(0, i/100-1)+i/299]
+		if v, _ = path.Set(arena, v, Int(int64(i))); v.String() != v.Clone().String() {
+			t.Fatalf("%s is written as %s", v.Clone(), v)
 		}
 	}
 }

@@ -123,6 +123,9 @@ func set(arena *Arena, v Value, names []string, value Value) (Value, bool) {
 	}
 	var ok bool
 	fields[i].Value, ok = set(arena, fields[i].Value, names[1:], value)
+	if len(fields) > len(v.Fields()) && !v.IsNull() {
+		return v.extended(fields), ok
+	}
 	return Object(fields), ok
 }
 

@@ -195,7 +195,8 @@ func (v Value) Get(name string) (Value, bool) {
 
 func indexOf(fields []Field, name string) int {
 	for i := len(fields) - 1; i >= 0; i-- {
-		if fields[i].Name == name {
+		// Names of one length mostly differ at once, which spares a call.
+		if other := fields[i].Name; len(other) == len(name) && (name == "" || other[0] == name[0]) && other == name {
 			return i
 		}
 	}

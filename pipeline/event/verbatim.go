@@ -39,9 +39,8 @@ func (v Value) WithFields(fields []Field) Value {
 	if v.Kind() != KindObject {
 		return derived
 	}
-	text, covered := v.verbatim()
-	added := len(fields) - covered
-	if covered == 0 || added < 0 || added >= 1<<addedBits {
+	_, covered := v.verbatim()
+	if len(fields) < covered {
 		return derived
 	}
 	for i, old := range v.Fields()[:covered] {
@@ -50,6 +49,14 @@ func (v Value) WithFields(fields []Field) Value {
 			return derived
 		}
 	}
-	derived.bits |= (uint64(len(text))<<addedBits | uint64(added)) << countBits
+	return v.extended(fields)
+}
+
+// extended is WithFields for an object, and fields that are known to start with all that its text covers.
+func (v Value) extended(fields []Field) Value {
+	derived := Object(fields)
+	if text, covered := v.verbatim(); covered > 0 && len(fields)-covered < 1<<addedBits {
+		derived.bits |= (uint64(len(text))<<addedBits | uint64(len(fields)-covered)) << countBits
+	}
 	return derived
 }

@@ -188,8 +188,9 @@ func (p part) set(path event.Path, x expression.Expression) func(*draft) error {
 		if err != nil {
 			return v, err
 		}
-		if v, err = path.Set(d.arena, v, result); err == nil && x.CanExpand() {
-			// Otherwise each entry could multiply what the one before has made.
+		// Otherwise each entry could multiply what the one before has made.
+		const harmless = 4 << 10
+		if v, err = path.Set(d.arena, v, result); err == nil && x.CanExpand() && result.SizeUpTo(harmless) > harmless {
 			err = expression.CheckGrowth(*d.original, v)
 		}
 		return v, err

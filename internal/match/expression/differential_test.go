@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +63,17 @@ func (g generator) operand() string {
 	return fmt.Sprintf(g.pick("%s", "lower(%s)", "lower(%s)", "upper(%s)"), field)
 }
 
+func (g generator) pattern(depth int) string {
+	switch n := g.IntN(5); {
+	case n < 2 && depth > 0:
+		return "(" + g.pattern(depth-1) + "|" + g.pattern(depth-1) + ")" + g.pick("", "", "+", "*", "?", "{0,2}")
+	case n == 2 && depth > 0:
+		return g.pattern(depth-1) + g.pattern(depth-1)
+	default:
+		return g.pick("kiss", "KISS", "disk", "Disk full", "(?i:partition)", "(?-i:PartitioN)", "isk[ k]", `\bkiss`, "is", ".", "kiss\u212a", "\u212aiss", "isé", "", "$", `@\x00is`)
+	}
+}
+
 func (g generator) condition(depth int) string {
 	switch n := g.IntN(12); {
 	case n < 3 && depth > 0:
@@ -76,6 +88,8 @@ func (g generator) condition(depth int) string {
 		return "(" + g.operand() + g.pick(" in [", " not in [") + strings.Join(items, ",") + "])"
 	case n == 5:
 		return "(" + g.pick("len(a)", "len(b) * 2 - 1", "b") + g.pick(" < ", " >= ", " == ") + g.pick("3", "len(o.k)", "18446744073709551615") + ")"
+	case n == 6:
+		return "(" + g.operand() + " matches " + strconv.Quote(g.pick("", "(?i)")+g.pattern(2)) + ")"
 	default:
 		return "(" + g.operand() + g.pick(" contains ", " contains ", " contains ", " startsWith ", " endsWith ", " == ", " != ", " <= ") + g.literal() + ")"
 	}
@@ -127,6 +141,28 @@ func TestClosuresAgreeWithTheVM(t *testing.T) {
 	}
 	if outcomes["true false"] < 5000 || outcomes["false false"] < 5000 || outcomes["false true"] < 500 {
 		t.Errorf("the cases are lopsided: %v", outcomes)
+	}
+}
+
+func TestThePrefilterRulesOutNoMatch(t *testing.T) {
+	g, filtered := generator{rand.New(rand.NewPCG(3, 3))}, 0
+	for range 1000 {
+		pattern := g.pick("", "(?i)") + g.pattern(2)
+		c, _ := ParseCondition("a matches " + strconv.Quote(pattern)) // a slip can still be run
+		if (&closures{tree: c.tree}).prefilteredMatch(callOf(c.tree.root)) == nil {
+			continue
+		}
+		filtered++
+		oracle := regexp.MustCompile(pattern)
+		for range 60 {
+			text := strings.Replace(g.text(6), g.pick("k", "s", "S", "none"), g.pick("\u212a", "\u017f"), 1)
+			if got, err := c.Match(event.New(event.Field{Name: "a", Value: event.String(text)})); err != nil || got != oracle.MatchString(text) {
+				t.Fatalf("%q on %q: got %v, %v", pattern, text, got, err)
+			}
+		}
+	}
+	if filtered < 200 {
+		t.Errorf("only %d patterns had a prefilter", filtered)
 	}
 }
 

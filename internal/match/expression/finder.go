@@ -40,9 +40,8 @@ const (
 )
 
 func (f *finder) build() {
-	shortest := len(f.needles[0].text)
+	shortest := shortest(convertAll(f.needles, func(n needle) string { return n.text }))
 	for _, n := range f.needles {
-		shortest = min(shortest, len(n.text))
 		f.all |= n.bit
 	}
 	gram := min(shortest, 4)

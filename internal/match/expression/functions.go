@@ -59,7 +59,7 @@ var functions = map[string]*function{
 	"splitAfter":  exprBuiltin("splitAfter", 2, 3, asGo),
 	"replace":     costing(cost{size: replaceSize}, replacing(exprBuiltin("replace", 3, 4, asGo))),
 	"repeat":      costing(cost{size: repeatSize}, exprBuiltin("repeat", 2, 2, asGo)),
-	"join":        costing(cost{size: joinSize}, exprBuiltin("join", 1, 2, asGo)),
+	"join":        costing(cost{size: joinSize}, joining(exprBuiltin("join", 1, 2, asGo))),
 	"indexOf":     exprBuiltin("indexOf", 2, 2, asGo),
 	"lastIndexOf": exprBuiltin("lastIndexOf", 2, 2, asGo),
 	"hasPrefix":   operatorAsFunction("startsWith"),

@@ -40,6 +40,9 @@ func (s *subject) evalGeneral(v event.Value, compare comparison, want event.Valu
 // nothing, and `x in [...]` to a set. It returns nil for any other shape.
 func (c *closures) textTest(node ast.Node) testFunc {
 	operator, args := callOf(node)
+	if test := c.prefilteredMatch(operator, args); test != nil {
+		return test
+	}
 	if !slices.Contains([]string{"==", "in", "contains", "startsWith", "endsWith"}, operator) {
 		return nil
 	}

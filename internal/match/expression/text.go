@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -42,6 +43,21 @@ func replacing(general *function) *function {
 			return event.String(strings.ReplaceAll(args[0].Str(), args[1].Str(), args[2].Str())), nil
 		}
 		return general.variadic(args)
+	}}
+}
+
+// joining does the same for join.
+func joining(general *function) *function {
+	return &function{least: general.least, most: general.most, variadic: func(args []event.Value) (event.Value, error) {
+		items, isOther := args[0].Items(), func(v event.Value) bool { return !isText(v) }
+		if len(args) < 2 || len(items) == 0 || isOther(args[1]) || slices.ContainsFunc(items, isOther) {
+			return general.variadic(args)
+		}
+		joined := append(make([]byte, 0, joinSize(argumentsOf(args))), items[0].Str()...)
+		for _, item := range items[1:] {
+			joined = append(append(joined, args[1].Str()...), item.Str()...)
+		}
+		return event.String(event.Freeze(joined)), nil
 	}}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/expr-lang/expr/ast"
@@ -25,7 +26,11 @@ func (t *tree) onVM(node ast.Node) valueFunc {
 	define := func(name string, f func(m *meter, args []event.Value) (any, error)) {
 		config.Functions[name] = &builtin.Function{Name: name, Func: func(args ...any) (result any, err error) {
 			r := args[len(args)-1].(*run)
-			result, r.err = f(&r.meter, convertAll(args[:len(args)-1], fromVM))
+			r.args = r.args[:0]
+			for _, arg := range args[:len(args)-1] {
+				r.args = append(r.args, fromVM(arg))
+			}
+			result, r.err = f(&r.meter, r.args)
 			if r.err != nil && len(r.tries) > 0 && canCatch(r.err) {
 				result = r.catch(name)
 			}
@@ -61,18 +66,23 @@ func (t *tree) onVM(node ast.Node) valueFunc {
 	})
 	for name, f := range t.functions {
 		define(name, func(m *meter, args []event.Value) (any, error) {
+			if f.variadic != nil {
+				args = slices.Clone(args) // it may keep them
+			}
 			v, err := m.call(f, args)
 			return toVM(v), err
 		})
 	}
 	program, err := compiler.Compile(&parser.Tree{Node: node}, config)
+	runs := sync.Pool{New: func() any { return &run{machine: vm.VM{MemoryBudget: math.MaxInt}} }} // the meter takes its place
 	return func(e event.Event, _ *memo) (event.Value, error) {
 		if err != nil {
 			return event.Value{}, err
 		}
-		r := &run{meter: meter{event: e}}
-		machine := vm.VM{MemoryBudget: math.MaxInt} // the meter takes its place
-		result, err := machine.Run(program, r)
+		r := runs.Get().(*run)
+		defer runs.Put(r)
+		r.meter, r.err, r.tries = meter{event: e}, nil, r.tries[:0]
+		result, err := r.machine.Run(program, r)
 		if r.err != nil {
 			return event.Value{}, r.err
 		}
@@ -90,6 +100,9 @@ func (t *tree) onVM(node ast.Node) valueFunc {
 // run is the VM's $env.
 type run struct {
 	meter
+	machine vm.VM
+	// args are those of the call under way.
+	args []event.Value
 	// err is that of the call that ended the run. The VM keeps only its text.
 	err error
 	// tries has an entry for each try that is open, which says whether it has failed.
