@@ -31,7 +31,7 @@ func (w *FrameWriter) AddJSON(body []byte) bool {
 		w.refused = w.cfg.tooManyEvents()
 	case size > int(limit):
 		w.refused = Refuse(http.StatusRequestEntityTooLarge, "body_too_large",
-			"the request's events take more than %s; send less at a time, or raise max_decompressed_size", limit)
+			"the request's events take more than %s as JSON; send less at a time, or raise max_decompressed_size", limit)
 	case size > cap(w.out.Data) && !w.grow(size, int(limit)):
 		w.refused = OverBudget
 	default:
