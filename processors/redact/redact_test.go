@@ -50,6 +50,7 @@ func TestDetects(t *testing.T) {
 		},
 		"ip": {
 			"«5.6.7.8»-«5.6.7.9» «5.6.7.8»-51234 if ip >= «10.0.0.1» bound «0.0.0.0» DIRECT/«5.6.7.8» > «5.6.7.8».53",
+			"Ban «5.6.1.2», resolver «8.8.4.4», seen «9.9.9.9», user root «3.5.7.1», Visitor «3.120.7.1»",
 			"?q=%22«10.1.2.3»%22", "ip-«10-1-2-3».internal", `a\n«10.1.2.3»`, "x%20«10.1.2.3»", "db/«10.1.2.3» HIER_DIRECT/«203.0.113.9»", "from «10.1.2.3».51234", "\x1b[31m«2001:db8::1»\x1b[0m",
 			"from «10.0.0.1»:9092-«192.168.1.255»:51234", "«10.0.0.1».443 > x«8.8.8.8».", "1.2.3 999.1.2.3 1.2.3.456",
 			"[«2001:db8::1»]:80 «::1» «fe80::1ff:fe23:4567:890a»%eth0", "peer:«::ffff:10.1.2.3».", "/«0:0:0:0:0:0:0:1»:9092",
@@ -109,10 +110,12 @@ func TestFields(t *testing.T) {
 		"excluded, unparsed": {"fields: [u]\nexclude: [u.ip]", `{"u":"::1"}`, `{"u":` + ip + `}`},
 		"weaker names":       {"", `{"key":"orders-7","session":{"id":"a1b2c3d4e5f6a7b8","user":"ann"},"auth":"basic","pin":1234,"code":404}`, `{"key":"orders-7","session":{"id":"[REDACTED:token]","user":"ann"},"auth":"basic","pin":"[REDACTED:token]","code":404}`},
 		"arguments":          {"", `{"args":["mysql","--password","a","-h","b"],"names":["password","email"]}`, `{"args":["mysql","--password","[REDACTED:token]","-h","b"],"names":["password","email"]}`},
-		"IDs and versions":   {"", `{"dd":{"trace_id":"4111111111111111","span_id":4111111111111111},"version":"1.2.3.4"}`, `{"dd":{"trace_id":"4111111111111111","span_id":4111111111111111},"version":"1.2.3.4"}`},
-		"custom":             {`patterns: {ssn: '\d{3}-\d\d-\d{4}', user: 'user=%{USER:secret}|anon\d*'}`, `{"m":"078-05-1120 user=ann anon7 ::1"}`, `{"m":"[REDACTED:ssn] user=[REDACTED:user] [REDACTED:user] [REDACTED:ip]"}`},
-		"overlap":            {"detect: []\npatterns: {a: abc, b: cde, empty: 'x*'}", `{"m":"-abcde-::1"}`, `{"m":"-[REDACTED:a]-::1"}`},
-		"repeated secrets":   {"detect: []\npatterns: {id: 'ids(?: (?<secret>\\d+))+'}", `{"m":"ids 1 2 3."}`, `{"m":"ids [REDACTED:id] [REDACTED:id] [REDACTED:id]."}`},
+		"described secrets": {"", `{"userIdentity":{"accessKeyId":"ASIA` + strings.Repeat("Q", 16) + `"},"secret":{"name":"db","data":"a"}}`,
+			`{"userIdentity":{"accessKeyId":"ASIA` + strings.Repeat("Q", 16) + `"},"secret":{"name":"db","data":"[REDACTED:token]"}}`},
+		"IDs and versions": {"", `{"dd":{"trace_id":"4111111111111111","span_id":4111111111111111},"version":"1.2.3.4"}`, `{"dd":{"trace_id":"4111111111111111","span_id":4111111111111111},"version":"1.2.3.4"}`},
+		"custom":           {`patterns: {ssn: '\d{3}-\d\d-\d{4}', user: 'user=%{USER:secret}|anon\d*'}`, `{"m":"078-05-1120 user=ann anon7 ::1"}`, `{"m":"[REDACTED:ssn] user=[REDACTED:user] [REDACTED:user] [REDACTED:ip]"}`},
+		"overlap":          {"detect: []\npatterns: {a: abc, b: cde, empty: 'x*'}", `{"m":"-abcde-::1"}`, `{"m":"-[REDACTED:a]-::1"}`},
+		"repeated secrets": {"detect: []\npatterns: {id: 'ids(?: (?<secret>\\d+))+'}", `{"m":"ids 1 2 3."}`, `{"m":"ids [REDACTED:id] [REDACTED:id] [REDACTED:id]."}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := pipelinetest.Events(t, c.in)[0]
@@ -147,7 +150,7 @@ func TestUnsearchableTextIsReplacedWhole(t *testing.T) {
 
 func TestLongTextIsSearchedToTheEnd(t *testing.T) {
 	p := pipelinetest.NewProcessor(t, Type, "")
-	for _, unit := range []string{"a", "a@", "a%40", "1", "1.", "1:", "a::", "4111 ", "eyJ", "://a:", "sk-", "pwd=x ", "10.0.0.1 ", "é", "eyJabcdefgh pwd=x ", "-", "--a", "</a", "<pwd ", "%22", "authorization=a b=c, d "} {
+	for _, unit := range []string{"a", "a@", "a%40", "1", "1.", "1:", "a::", "4111 ", "eyJ", "://a:", "sk-", "pwd=x ", "10.0.0.1 ", "é", "eyJabcdefgh pwd=x ", "-", "--a", "</a", "<pwd ", "%22", "authorization=a b=c, d ", `token:{name:"a",`, "a 1.5.1.2 "} {
 		got := redactLine(t, p, "start "+strings.Repeat(unit, 200_000/len(unit))+" ann@example.com")
 		if !strings.HasPrefix(got, "start ") || !strings.HasSuffix(got, " [REDACTED:email]") {
 			t.Errorf("%q: got %.60s", unit, got)

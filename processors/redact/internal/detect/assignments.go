@@ -18,15 +18,18 @@ func (s *Scanner) named(start, end int) {
 		end = s.skipBack(end, start, dot)
 	}
 	name := s.Name(s.text[start:end])
-	if name.secrecy < credential && s.at(start-1) == ' ' && end-start <= len("phrase") {
+	if s.at(start-1) == '*' && strings.Contains(s.text[start:end], ".") {
+		return // a type in Go
+	}
+	if name.secrecy < password && s.at(start-1) == ' ' && end-start <= len("phrase") {
 		// Two words may be one name, such as "API key" or "security code".
 		if first := s.skipBack(start-1, start-maxName/2, letter|joiner); first < start-1 && s.text[first] != '-' {
-			if both := s.Name(s.text[first:end]); both.secrecy >= shortCode || name.secrecy == ifRandom && both.secrecy == public {
+			if both := s.Name(s.text[first:end]); both.secrecy >= shortCode && name.secrecy < credential || both.secrecy == public && (name.secrecy == ifRandom || name.secrecy == credential) {
 				name = both
 			}
 		}
 	}
-	if name.secrecy == public {
+	if name.secrecy == public || s.isInResourceName(start) || name.is(isProgram) && hasPrefixFold(s.before(start, len("etc/")), "etc") {
 		return
 	}
 	if name.is(isKey) && name.is(isPart) && strings.Contains(s.before(start, 3), "{") {
@@ -80,7 +83,7 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 		}
 	case isFlag:
 		v, found := s.nextWord(value{next: end})
-		if found && (v.quoted || s.at(v.start) != '-') && !strings.HasPrefix(s.text[start:end], "--no-") && name.Hides(s.textOf(v)) {
+		if found && (v.quoted || s.at(v.start) != '-' && (v.end == v.start+1 || !ordinaryWords[s.textOf(v)])) && !strings.HasPrefix(s.text[start:end], "--no-") && name.Hides(s.textOf(v)) {
 			s.take(v)
 		}
 	case closed > end && s.before(start, len(`name="`)) == `name="` && lineBreak.has(s.at(closed)):
@@ -108,7 +111,7 @@ func (s *Scanner) directive(name Name, start, end int) bool {
 		return false
 	}
 	v, found := s.nextWord(value{next: end})
-	if found && s.at(v.start) == '-' {
+	if found && strings.HasPrefix(s.textOf(v), "--") {
 		v, found = s.nextWord(v)
 	}
 	text := s.textOf(v)
@@ -119,14 +122,15 @@ func (s *Scanner) directive(name Name, start, end int) bool {
 		s.takeAfter(v, ":")
 		return true
 	}
-	if !isSetting || !v.quoted && (!isPlainWord(text) || descriptions[text] || strings.HasSuffix(text, ".")) {
+	if !isSetting || !v.quoted && (!isPlainWord(text) || descriptions[text] || strings.HasSuffix(text, ".") ||
+		text[0] == '(' || isCode(text) || !name.Hides(text) || letter.count(text) < 2) {
 		return false
 	}
 	s.take(v)
 	return true
 }
 
-var sentenceNames = setOf("password passwords passwd passphrase passcode pass secret secrets token credential credentials creds cookie cookies authorization mnemonic")
+var sentenceNames = setOf("password passwords passwd passphrase passcode pass secret secrets token credential credentials creds cookie cookies authorization mnemonic key")
 
 // shortParameter reads the p of ?u=ann&p=a, which more often numbers a page.
 func (s *Scanner) shortParameter(_, end int) {
@@ -170,6 +174,9 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 	if name.secrecy >= ifOpaque && s.bracketed(name, i) {
 		return
 	}
+	if digit.has(s.at(i)) && quote.has(s.at(separator-1)) { // a number in JSON
+		in.stops = ",}]"
+	}
 	v := s.valueAt(i, in)
 	hasScheme := false
 	if afterScheme := s.skipScheme(i); afterScheme > i && (name.secrecy >= credential || name.secrecy >= ifOpaque && !s.startsPair(afterScheme)) {
@@ -189,7 +196,7 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 		if name.Hides(text) || name.secrecy >= ifOpaque && s.skipScheme(v.start) > v.start {
 			s.take(v)
 		}
-	case i > after && s.text[separator:after] == ":" && (isOrdinaryWord(text) || s.startsSentence(name, v) || strings.HasSuffix(text, ":") && letter.all(text[:len(text)-1])):
+	case i > after && s.text[separator:after] == ":" && (isOrdinaryWord(text) || isCode(text) || s.startsSentence(name, separator, v) || s.isCause(name, nameStart, text) || strings.HasSuffix(text, ":") && letter.all(text[:len(text)-1])):
 		s.prose(name, nameStart, after)
 	case name.secrecy == inQuery && !name.Hides(text):
 		s.oneTimeCode(nameStart, after)
@@ -209,20 +216,30 @@ func (s *Scanner) isBetweenFields(nameStart, next int) bool {
 	return s.at(nameStart-1) == '{' || strings.Contains(previous, ":") && upper.has(previous[0])
 }
 
-// startsSentence reports whether plain words follow the name of a program, or of a secret that machines make.
-func (s *Scanner) startsSentence(name Name, v value) bool {
-	return (name.is(isProgram) || name.secrecy == credential && !name.is(isSecretWord|isAuthorization|isCookie)) &&
+// startsSentence reports whether plain words follow a quoted name, or that of a program or of a secret that machines make.
+func (s *Scanner) startsSentence(name Name, separator int, v value) bool {
+	return (name.is(isProgram) || quote.has(s.at(separator-1)) || name.secrecy == credential && !name.is(isSecretWord|isAuthorization|isCookie)) &&
 		v.end-v.start < 12 && lower.all(s.textOf(v)) &&
 		s.at(v.end) == ' ' && lower.has(s.at(v.end+1)) && !s.startsPair(v.end+1)
 }
 
+var failures = []string{"ailed to ", "nable to ", "annot ", "ould not ", "rror ", "nvalid "}
+
+// isCause reports whether text says why something failed, or where, as in "failed to read token: db-01".
+func (s *Scanner) isCause(name Name, nameStart int, text string) bool {
+	clause := s.text[s.skipBack(nameStart, nameStart-maxName, alnum|blank):nameStart]
+	return name.secrecy < password && !name.is(isSecretWord) && containsAny(clause, failures) && s.preposition(nameStart) == "" && readsAsIdentifier(text)
+}
+
 // isNoSecret knows the counts, test results and source code that follow a secret's name.
 func (s *Scanner) isNoSecret(name Name, nameStart, separator int, text string) bool {
-	isCount := len(text) < 4 && digit.all(text) && (name.is(isPass) || name.secrecy == credential)
-	isSource := blank.has(s.at(separator-1)) && isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0])
-	isPackage := name.is(isProgram) && s.text[separator] == ':' && (architectures[text] || isPackageVersion(text))
-	return isCount || isSource || isPackage || s.text[separator] == ':' && s.isTag(separator+1) ||
-		name.is(isPass) && s.before(nameStart, len("--- ")) == "--- "
+	isCount := digit.all(text) && (len(text) == 1 || len(text) < 4 && (name.is(isPass) || name.secrecy == credential))
+	isSource := blank.has(s.at(separator-1)) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || text == "await") ||
+		s.at(nameStart-1) == '$' && s.text[separator] == '=' && (isWordLike(text) || oneOf(text[0], "$(")) // a string would have quotes
+	isPackage := s.text[separator] == ':' && (architectures[text] || name.is(isProgram) && isPackageVersion(text))
+	isScope := s.text[separator] == ':' && name.secrecy < password && ordinaryWords[text] // secrets:read
+	return isCount || isSource || isPackage || isScope || s.text[separator] == ':' && s.isTag(separator+1) ||
+		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && (readsAsIdentifier(text) || lower.all(text)))
 }
 
 var levels = setOf("trace debug info notice warn warning error fatal critical")

@@ -136,7 +136,7 @@ func (s *Scanner) command(c *command, start, end int) {
 		case !active:
 			active = text == c.after
 		case strings.HasPrefix(previous, "-") || strings.HasPrefix(previous, "/"):
-			if inList(c.flags, previous) && !strings.HasPrefix(text, "-") {
+			if inList(c.flags, previous) && !strings.HasPrefix(text, "-") && (v.quoted || !ordinaryWords[text]) && (previous != "-b" || strings.Contains(text, "=")) {
 				s.take(v)
 				if previous == "-p" && c.joined != "" {
 					return // what follows may be another program's -p
@@ -240,7 +240,7 @@ func (s *Scanner) positional(start, end int) {
 		previous := s.textOf(v)
 		if v, found = s.nextWord(v); found && !subjects.has(previous) && previous != "from" && previous != "-h" {
 			text := s.textOf(v)
-			if looksLikePassword(text) && !oneOf(text[0], `-\`) && !s.startsPair(v.start) || looksGenerated(text) || isUUID(text) && n == 0 && lower.has(s.text[start]) || v.quoted && hasSuffixFold(s.text[:end], "securestring") {
+			if looksLikePassword(text) && !isCode(text) && !oneOf(text[0], `-\`) && !s.startsPair(v.start) || looksGenerated(text) || isUUID(text) && n == 0 && lower.has(s.text[start]) || v.quoted && hasSuffixFold(s.text[:end], "securestring") {
 				s.take(v)
 			}
 		}
@@ -266,7 +266,7 @@ func (s *Scanner) shortFlag(start, _ int) {
 	}
 	v, found := s.nextWord(value{next: end})
 	text := s.textOf(v)
-	if !found || text == "" || text[0] == '-' {
+	if !found || text == "" || text[0] == '-' || isCode(text) {
 		return
 	}
 	flag, before := toLower(s.text[end-1]), s.before(start+1, maxJudged)

@@ -136,8 +136,8 @@ func escapeAt(raw string) escape {
 	case '#':
 		if strings.HasPrefix(raw, "#033") { // as syslog spells control characters
 			return colourCode(raw, len("#033"))
-		} else if strings.HasPrefix(raw, "#012") {
-			return escape{len("#012"), "\n", 1}
+		} else if len(raw) >= len("#012") && raw[1:3] == "01" && oneOf(raw[3], "125") {
+			return escape{len("#012"), string(rune(0o10 + raw[3] - '0')), 1}
 		}
 	case 0xc2:
 		if strings.HasPrefix(raw, "\u00a0") {

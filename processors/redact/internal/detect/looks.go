@@ -1,19 +1,21 @@
 package detect
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
 
-var placeholders = setOf(`null nil none undefined empty true false yes no n/a na unset hidden redacted masked filtered removed omitted
-	scrubbed sensitive enabled disabled required optional expired missing invalid valid present absent unknown configured`)
+var placeholders = setOf(`null nil none undefined empty true false yes no auto n/a na unset hidden redacted masked filtered removed omitted
+	scrubbed protected sensitive enabled disabled required optional expired missing invalid valid present absent unknown configured
+	ugfzc3dvcmq6 vxnlcm5hbwu6`) // the last two are SASL's prompts, in base64
 
 // variableWords tell $token from a password such as $ecret.
 var variableWords = []string{"token", "pass", "pwd", "secret", "key", "cookie", "csrf", "null", "true", "false"}
 
 // isPlaceholder reports whether a value stands for a secret that is absent or already hidden.
 func isPlaceholder(value string) bool {
-	bare := strings.Trim(value, "*[]<>(){}-?.#• ")
+	bare := strings.Trim(value, "*[]<>(){}-?.#•_= ")
 	switch {
 	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "":
 		return true
@@ -23,6 +25,13 @@ func isPlaceholder(value string) bool {
 		return strings.TrimFunc(bare, unicode.IsSymbol) == ""
 	case strings.HasPrefix(value, "[REDACTED:"):
 		return letter.all(bare[min(len("REDACTED:"), len(bare)):])
+	case value[0] != '$' && strings.Contains(bare, "_") && (upper | joiner).all(bare): // HIDDEN_FOR_SECURITY, or a variable such as GITHUB_TOKEN
+		last := bare[strings.LastIndexByte(bare, '_')+1:]
+		return placeholders.has(bare[:strings.IndexByte(bare, '_')]) || (last == "TOKEN" || last == "PASSWORD") && strings.Count(bare, "_") == 1 && !strings.Contains(bare, "SECRET")
+	case value == "<not", strings.HasPrefix(value, "{{") && strings.HasSuffix(value, "}}"): // <not set>, or a template
+		return true
+	case strings.HasPrefix(value, "%%"): // a message's number in Windows
+		return digit.all(value[2:])
 	case value[0] == '$': // a variable, or a parameter of a query
 		name := strings.Trim(value[1:], "{}")
 		return len(name) <= 2 && digit.all(name) || (upper|joiner).all(name) && len(name) > 2 || strings.HasPrefix(name, "(") ||
@@ -37,21 +46,25 @@ var ordinaryWords = setOf(`a an the is was are were be been has have had not no 
 	invalid valid incorrect correct wrong bad good ok weak strong short long blank absent present unknown error failure success
 	successful mismatch mandatory optional necessary insecure unsafe secure set sent reset given found stale old new same different
 	user users please unable permission access file connection context timeout unexpected unauthorized forbidden about due out over
-	up off only also already always never again here there true false exist exists match matches case-sensitive auth authentication login check`)
+	up off only also already always never again here there true false exist exists match matches case-sensitive auth authentication login check
+	read write list create update delete complete illegal`)
+
+// ordinaryEndings end participles, adverbs and abstract nouns, which few people choose as passwords.
+var ordinaryEndings = strings.Fields("ed ing ly ble tion tions sion sions ure ures")
 
 // isOrdinaryWord reports whether a word is more likely prose than a password.
 func isOrdinaryWord(word string) bool {
 	word = strings.TrimRight(word, ".!?:")
 	return ordinaryWords.has(word) || len(word) > 4 && letter.all(word) && lower.all(word[1:]) &&
-		(strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") || strings.HasSuffix(word, "ly") || strings.HasSuffix(word, "ble"))
+		slices.ContainsFunc(ordinaryEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
 // isReference reports whether a word is a path, a URL, a version, a time or a pointer.
 func isReference(word string) bool {
 	switch {
-	case strings.Contains(word, ":/"), strings.HasPrefix(word, "0x") && (len(word) <= 18 || len(word) == len("0x")+40), strings.HasPrefix(word, "arn:"):
+	case strings.Contains(word, ":/"), strings.HasPrefix(word, "0x") && (len(word) <= 18 || len(word) == len("0x")+40), strings.HasPrefix(word, "arn:"), strings.HasPrefix(word, "HKEY_"):
 		return true
-	case isFilePath(word), len(word) > 1 && word[0] == '(' && isFilePath(word[1:]), isPackageVersion(word):
+	case isFilePath(word), len(word) > 1 && word[0] == '(' && isFilePath(word[1:]), isPackageVersion(word), isFileName(word), strings.HasPrefix(word, "HTTP/"):
 		return true
 	}
 	if host, _, found := strings.Cut(word, "/"); found && (lower | dot | joiner).all(host) && hasTopLevelDomain(host) {
@@ -60,8 +73,15 @@ func isReference(word string) bool {
 	return len(word) >= 10 && digit.all(word[:4]) && word[4] == '-' && word[7] == '-'
 }
 
+var fileEndings = setOf("txt pem crt key json yaml yml xml conf cfg ini env properties jks p12 pfx keytab sh py js ts go rb php java class html zip jar aar gz tgz")
+
+func isFileName(word string) bool {
+	n := strings.LastIndexByte(word, '.')
+	return n > 0 && fileEndings[word[n+1:]] && !looksRandom(word[:n])
+}
+
 func isFilePath(word string) bool {
-	return (word[0] == '/' || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "~/") || strings.HasPrefix(word[1:], `:\`)) && !looksRandom(word)
+	return (word[0] == '/' || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || strings.HasPrefix(word, "~/") || strings.HasPrefix(word[1:], `:\`)) && !looksRandom(word)
 }
 
 // looksOpaque reports whether a value is unlike words, names and small numbers.
@@ -121,7 +141,7 @@ func looksGenerated(value string) bool {
 	}
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r > 0x7f || !base64.has(byte(r)) }) {
 		digits := digit.count(part)
-		if len(part) >= 16 && digits > 0 && digits < len(part) && !strings.ContainsAny(part, "/+") || len(part) >= 12 && looksRandom(part) {
+		if len(part) >= 16 && digits > 0 && digits < len(part) && !strings.ContainsAny(part, "/+") && (caseChanges(part) < 2 || !isWordLike(part)) || len(part) >= 12 && looksRandom(part) {
 			return true
 		}
 	}
@@ -171,7 +191,7 @@ func caseChanges(text string) (n int) {
 
 // isObjectDump reports whether a value starts as programs print objects: Type{, pkg.Type@1f or a.b.c.
 func isObjectDump(value string) bool {
-	end := 0
+	value, end := strings.TrimPrefix(value, "["), 0
 	for end < len(value) && ((letter | dot).has(value[end]) || value[end] == '_' && end < 16 && dot.count(value[:end]) == 0 || end > 0 && value[end] == '$' && strings.Contains(value[:end], ".")) {
 		end++
 	}

@@ -66,6 +66,14 @@ const (
 	isValue
 	// isPart marks a field that stands for the object that holds it, as in session.id.
 	isPart
+	// isDescription marks a name that says something about a secret, and does not hold it.
+	isDescription
+	// isStored marks a secret that programs refer to by an ID.
+	isStored
+	// isRetryToken marks AWS's name for the ID that makes a request safe to repeat.
+	isRetryToken
+	// isCaller marks who made a request, in an audit record.
+	isCaller
 )
 
 func (n Name) is(t trait) bool { return n.traits&t != 0 }
@@ -76,7 +84,7 @@ var traitsByLastWord = map[trait]wordSet{
 	isIdentifier: setOf(`id ids uuid guid hash sha md digest checksum etag fingerprint integrity cursor nonce thumbprint commit revision
 		state kid jti ref marker h rsa ed nistp certificate cert challenge file path name token`),
 	isTrace:         traceWords,
-	isVersion:       setOf("version ver versions firmware build release revision rev rv kernel"),
+	isVersion:       setOf("version ver versions firmware build release revision rev rv kernel oid"),
 	isCookie:        setOf("cookie cookies"),
 	isSecretWord:    setOf("secret"),
 	isKeyOwner:      setOf("api jwt encryption signing access license hmac private master crypto"),
@@ -87,9 +95,11 @@ var traitsByLastWord = map[trait]wordSet{
 	isProgram:       setOf("passwd chpasswd gpasswd htpasswd smbpasswd"),
 	isPass:          setOf("pass passe"),
 	isActivity:      setOf("session authentication auth signature"),
-	isSubject:       setOf("user username account host hostname server for from on at in by as class method thread logger order job event customer algorithm cipher"),
+	isSubject:       setOf("user username account host hostname server for from on at in by as class method thread logger order job event customer client pod namespace algorithm cipher"),
 	isLabel:         setOf("name key field header type path attribute param parameter property variable setting"),
 	isValue:         setOf("value values val"),
+	isDescription:   descriptions,
+	isStored:        setOf("credential credentials"),
 }
 
 // endings give a name its secrecy even when they are joined to other letters, as in PGPASSWORD.
@@ -104,7 +114,7 @@ var endings = [...][]string{
 		recoverycode backupcode accesscode confirmationcode activationcode authorizationcode authenticationcode onetimecode logincode tokencode invitecode invitationcode
 		socialsecuritynumber 验证码`),
 	ifOpaque: strings.Fields(`session sessionid sessid signature bearer authentication oauth csrf xsrf codeverifier devicecode clientassertion
-		samlresponse samlart secretid community communitystring rememberme hmac nthash ntlmhash authstring`),
+		samlresponse samlart secretid community communitystring rememberme hmac ntlmhash authstring`),
 	ifRandom: {"key"},
 }
 
@@ -113,7 +123,7 @@ var lastWords = [...]wordSet{
 	password:   setOf("pass pw psk senha passe haslo parola"),
 	credential: setOf("cred"),
 	shortCode:  setOf("pin otp totp cvv cvc ssn puk"),
-	ifOpaque:   setOf("auth sess sid sig jwt pat sas salt pepper"),
+	ifOpaque:   setOf("auth sess sid sig jwt pat sas salt pepper nthash"),
 	ifRandom:   setOf("login assertion seed ticket license licence webhook dek kek"),
 	inQuery:    setOf("code codes appid"),
 }
@@ -125,15 +135,16 @@ var (
 	// descriptions end names that describe a secret without holding it.
 	descriptions = setOf(`id ids name names type kind file path dir url uri endpoint ref arn version length len size count limit ttl age
 		timeout expiry expires expiration at time date ms seconds policy provider algorithm method mode class enabled required
-		status state error source store location host user username email format prefix scope issuer audience fingerprint uuid`)
+		status state error source store location host user username email format prefix scope issuer audience fingerprint uuid
+		uid guid identifier action role created updated description`)
 	// plainKeys come before a "key" that opens nothing.
 	plainKeys = setOf(`partition sort range row cache primary foreign idempotency object s3 public pub host message record
-		dedup shard lock group metric map index hash bucket file issue project get`)
+		dedup shard lock group metric map index hash bucket file issue project get by unique aggregation correlation registry process entity socket websocket log`)
 	traceWords   = setOf("trace traceid traceparent span spanid parent correlation request req txn transaction offset timestamp snowflake")
 	cardWords    = setOf("card pan cc ccnum ccnumber cardno cardnum cardnumber creditcard visa")
 	sessionWords = setOf("session sessions sessionid sess sid")
 	// pageWords come before a "token" that is a place in a list or a text.
-	pageWords = setOf("page next continuation pagination unexpected idempotency cancellation fencing")
+	pageWords = setOf("page next continuation pagination unexpected idempotency cancellation fencing sync sequence forward backward elevated unrecognized bos eos pad unk")
 )
 
 func (t *triggers) addNames() {
@@ -200,13 +211,16 @@ func (s *Scanner) classify(text string) Name {
 		{isPlaceOfKey, namesPlaceOfKey(text)},
 		{isClean, needsNoScan(text)},
 		{isDirectory, text == "PWD" || text == "OLDPWD"},
+		{isRetryToken, text == "clientToken" || text == "ClientToken" || hasSuffixFold(text, "clientrequesttoken")},
+		{isCaller, text == "userIdentity"},
 		{isPart, len(words) == 1 && (last == "id" || last == "value" || last == "key")},
 	} {
 		if c.holds {
 			name.traits |= c.trait
 		}
 	}
-	if s.kinds&Token != 0 {
+	// With a number, a short word is a product or a parameter of another meaning: auth0, sig2.
+	if isNumbered := len(words) == 1 && lastWords[ifOpaque][last] && digit.has(text[len(text)-1]); s.kinds&Token != 0 && !isNumbered {
 		name.secrecy = secrecyOf(words)
 	}
 	return name
@@ -245,7 +259,7 @@ func secrecyOfEnd(words []string) secrecy {
 		previous = words[len(words)-2]
 	}
 	switch {
-	case last == "token" && pageWords[previous], last == "key" && plainKeys[previous], ordinaryKeys[strings.TrimSuffix(last, "s")]:
+	case last == "token" && pageWords[previous], last == "key" && plainKeys[previous], ordinaryKeys[strings.TrimSuffix(last, "s")], joined == "publickeytoken":
 		return public
 	case last == "tokens", last == "authorizations": // more often a count, or a list of what is allowed
 		return ifOpaque
@@ -253,7 +267,7 @@ func secrecyOfEnd(words []string) secrecy {
 		return ifOpaque
 	}
 	for level := password; level > public; level-- {
-		if lastWords[level][last] || hasEnding(joined, level) || level != ifOpaque && hasEnding(strings.TrimSuffix(joined, "s"), level) {
+		if lastWords[level][last] || lastWords[level][joined] || hasEnding(joined, level) || level != ifOpaque && hasEnding(strings.TrimSuffix(joined, "s"), level) {
 			return level
 		}
 	}
@@ -321,9 +335,14 @@ func (n Name) Within(parent Name) Name {
 	if n.is(isKey) && n.is(isPart) && parent.is(isKeyOwner) && n.MayBeSecret() {
 		n.secrecy = credential
 	}
-	if parent.IsSecret() || n.is(isPart) {
+	if parent.secrecy == credential && n.is(isDescription) && !n.is(isPart) {
+		n.secrecy = max(n.secrecy, ifRandom)
+	} else if parent.IsSecret() || n.is(isPart) {
 		n.secrecy = max(n.secrecy, parent.secrecy)
 		n.traits |= parent.traits & isSession
+	}
+	if n.is(isID) {
+		n.traits |= parent.traits & isCaller
 	}
 	if n.is(isNumber) {
 		n.traits |= parent.traits & (isCard | isCardNumber)
@@ -331,7 +350,7 @@ func (n Name) Within(parent Name) Name {
 	return n
 }
 
-// IsSecret reports whether all that is nested under the name is secret.
+// IsSecret reports whether what is nested under the name is secret too.
 func (n Name) IsSecret() bool { return n.secrecy >= credential }
 
 // MayBeSecret reports whether Hides is true of any value.
@@ -344,10 +363,10 @@ func (n Name) Hides(value string) bool {
 		return false
 	case n.is(isDirectory) && value[0] == '/':
 		return false
-	case n.secrecy == credential && len(value) <= len("0x")+8 && strings.HasPrefix(value, "0x"):
+	case n.secrecy == credential && isNoCredential(value):
 		return false
-	case n.secrecy == credential && isFilePath(value) && (dot.count(value) > 0 || strings.Count(value, "/") > 2 && caseChanges(value) == 0):
-		return false // base64 may start with a slash too
+	case n.is(isRetryToken) && (isUUID(value) || isNumberedName(value)):
+		return false
 	case n.secrecy >= credential:
 		return true
 	case n.secrecy == shortCode:
@@ -355,10 +374,24 @@ func (n Name) Hides(value string) bool {
 	case n.is(isSession):
 		return looksLikeSessionID(value)
 	case n.secrecy == ifOpaque:
-		return looksOpaque(value)
+		isID := n.is(isKey) && (!n.is(isPlaceOfKey) && len(value) < minRandomRun && hex.all(value) && lower.count(value) == 0 || isCacheKey(value))
+		return looksOpaque(value) && !isID && !isCode(value) && !isTerm(value) && !isRelativePath(value)
 	case n.secrecy == inQuery:
 		return len(value) >= 16 && looksRandom(value) && space.count(value) == 0
 	default:
-		return looksGenerated(value) || isPlainlyPassword(value) && wordBreak.count(value) == 0
+		return looksGenerated(value) && !isCacheKey(value) || isPlainlyPassword(value) && wordBreak.count(value) == 0
 	}
+}
+
+// isNoCredential knows the flags, paths, versions and marks that no machine issues as a secret.
+func isNoCredential(value string) bool {
+	switch {
+	case strings.HasPrefix(value, "0x"):
+		return len(value) <= len("0x")+8
+	case isFilePath(value): // base64 may start with a slash too
+		return dot.count(value) > 0 || strings.Count(value, "/") > 2 && caseChanges(value) == 0
+	case oneOf(value[0], "<(") && oneOf(value[len(value)-1], ">)"):
+		return digit.count(value) == 0 && !looksRandom(value)
+	}
+	return len(value) < 12 && isPackageVersion(value) || isRelativePath(value) || isFileName(value)
 }

@@ -86,7 +86,13 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 	if s.at(end) == '[' && strings.Contains(s.text[start:end], "&") { // a query, as in a=b&c[1]=d
 		return false
 	}
+	if readsAsIdentifier(s.text[start:end]) {
+		return false
+	}
 	name := s.nameBefore(start)
+	if n, _ := s.nodeAt(start); n.kind == jsonKey || name.is(isDescription) && strings.ContainsAny(s.before(start, 3), ":=") && n.kind == jsonString && n.start == start {
+		return false
+	}
 	if !nameChar.all(s.text[start:end]) {
 		// Syslog's structured data starts as in [origin@6876.
 		return !name.is(isIdentifier) && (s.at(start-1) != '[' || s.at(end) == ']')
@@ -101,8 +107,11 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 	isPair := oneOf(s.at(s.skipBack(start, start-2, quote)-1), "=") || s.at(s.skipBack(start, start-3, quote|blank)-1) == ':' && quote.has(s.at(start-1))
 	word := s.text[start:end]
 	isLeet := upper.has(word[0]) && len(word) < 20 && spellsWithDigits(word) && !looksRandom(word)
-	isPath := s.at(start-1) == '/' && strings.Count(s.before(start, 24), "/") > 1
-	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || isLeet || name.MayBeSecret()) && !isPath && s.at(start-1) != '\\'
+	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || isLeet || name.MayBeSecret()) && !s.isInPath(start) && s.at(start-1) != '\\'
+}
+
+func (s *Scanner) isInPath(start int) bool {
+	return s.at(start-1) == '/' && strings.Count(s.before(start, maxName), "/") > 1 && !strings.Contains(s.before(start, 16), " ")
 }
 
 func (s *Scanner) isLooseKey(start int, word string) bool {

@@ -30,8 +30,8 @@ func isLocalPart(r rune) bool { return isDomainPart(r) || strings.ContainsRune("
 
 // isMessageID reports whether what has the form of an address at i names a message.
 func (s *Scanner) isMessageID(i int) bool {
-	label := strings.TrimRight(s.before(i, len("message-id: <")), "=: <")
-	return s.at(i-1) == '<' && (hasSuffixFold(label, "message-id") || hasSuffixFold(label, "msgid"))
+	label := strings.TrimRight(s.before(i, len(`message-id": "<`)), `=: <"`)
+	return hasSuffixFold(label, "message-id") || hasSuffixFold(label, "message_id") || hasSuffixFold(label, "msgid")
 }
 
 var (
@@ -44,7 +44,9 @@ var (
 func isMailDomain(domain string) bool {
 	first, rest, _ := strings.Cut(strings.TrimPrefix(domain, "v"), ".")
 	isVersion := digit.all(first) && (len(first) > 6 || rest != "" && digit.has(rest[0]))
-	return hasTopLevelDomain(domain) && !isVersion && !otherEndings.has(domain[strings.LastIndexByte(domain, '.')+1:]) && !algorithmDomains[domain]
+	last := domain[strings.LastIndexByte(domain, '.')+1:]
+	isPackage := (first == "com" || first == "org") && len(last) > 3 // written backwards, as in Java
+	return hasTopLevelDomain(domain) && !isVersion && !isPackage && !otherEndings.has(last) && !algorithmDomains[domain]
 }
 
 // hasTopLevelDomain tells example.com from the 1.2.3 of package@1.2.3.
@@ -215,14 +217,15 @@ func isSeries(digits []byte) bool {
 
 // standsAsCard tells an unbroken card number from an ID, a fraction or a part of a hash.
 func (s *Scanner) standsAsCard(start, end int) bool {
-	if s.at(start-1) == '.' && digit.has(s.at(start-2)) || s.before(start, 2) == "_-" {
+	if s.at(start-1) == '.' && digit.has(s.at(start-2)) || s.at(start-1) == '-' && !alnum.has(s.at(start-2)) {
 		return false
 	}
 	if first := s.skipBack(start, start-32, hex); s.skip(start, hex)-first >= 32 || s.before(first, 2) == "0x" {
 		return false
 	}
 	name := s.nameBefore(start)
-	return name.is(isCard) || !name.is(isTrace|isID) && (isCommonCard(s.text[start:end]) ||
+	hasUnit := lower.has(s.at(end)) && s.skip(end, alnum) <= end+len("ns")
+	return name.is(isCard) || !name.is(isTrace|isID) && !hasUnit && (isCommonCard(s.text[start:end]) ||
 		strings.Contains(strings.ToLower(s.before(start, 32)), "card"))
 }
 

@@ -23,11 +23,13 @@ func (s *Scanner) prose(name Name, start, end int) {
 	} else if !blank.has(s.at(end)) && s.at(end) != '[' && s.at(end) != ',' {
 		return
 	}
-	if s.at(end) == '[' && strings.HasPrefix(s.from(s.skip(end+1, digit)), "]:") || s.before(start, len("/etc/")) == "/etc/" {
-		return // a program with its process ID, or a file
+	if s.at(end) == '[' && strings.HasPrefix(s.from(s.skip(end+1, digit)), "]:") {
+		return // a program with its process ID
 	}
 	words := maxProseWords
-	if name.secrecy < shortCode {
+	if s.isInPath(start) || isFileName(s.text[start:end]) {
+		words = 1
+	} else if name.secrecy < shortCode {
 		words = 3
 	}
 	v, previous, isLinked := value{next: end}, s.preposition(start), s.at(end) != ','
@@ -45,9 +47,16 @@ func (s *Scanner) prose(name Name, start, end int) {
 			next, _ := s.nextWord(v)
 			isLinked = strings.EqualFold(s.textOf(next), "to")
 		}
+		if n == 0 && name.is(isActivity) && !name.is(isSession) && isOrdinaryWord(text) && !links.has(text) && !prepositions[text] {
+			break // it says what happened: authentication failed
+		}
+		if n == 0 && name.IsSecret() && s.isModified(v, text) {
+			name = Name{secrecy: ifRandom}
+		}
 		isListed := false
 		if len(text) >= 3 && (isLinked || len(text) >= 6 && !lower.all(text)) || isLinked && word.quoted && text != "" {
-			if !s.introducesOther(previous) && s.isStated(name, word, previous, isLinked) {
+			isChosen := isLinked && (name.secrecy == password || name.is(isSecretWord))
+			if (isChosen && (previous == "is" || !isCode(text)) || !readsAsIdentifier(text)) && !s.introducesOther(previous) && s.isStated(name, word, previous, isLinked) {
 				if name.secrecy == password && !word.quoted && letter.all(text) {
 					word.end = s.phraseEnd(word)
 				}
@@ -69,10 +78,16 @@ func (s *Scanner) prose(name Name, start, end int) {
 	}
 }
 
+// isModified reports whether the word after a secret's name is what the sentence is about: the password policy.
+func (s *Scanner) isModified(v value, word string) bool {
+	isLabel := s.at(v.end-1) == ':' && lower.all(s.text[v.start:v.end-1]) && !isOrdinaryWord(word) && !qualifiers[word] && !s.Name(word).MayBeSecret()
+	return (isLabel || descriptions.has(word)) && !links.has(word) && !s.Name(word).is(isSubject)
+}
+
 // introducesOther reports whether a word says that the next is something else than the secret.
 func (s *Scanner) introducesOther(word string) bool {
-	label, isLabel := strings.CutSuffix(word, ":")
-	if subjects.has(label) {
+	label, isLabel := strings.CutSuffix(strings.TrimLeft(word, "[("), ":")
+	if isLabel = isLabel || strings.Contains(label, "_"); subjects.has(label) {
 		return true
 	}
 	name := s.Name(label)
@@ -150,19 +165,19 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked bool
 		if previous == "with" && len(text) >= 6 && alnum.all(text) && !isOrdinaryWord(text) && (word.quoted || s.endsLine(word.end) && name.is(isSecretWord)) {
 			return true
 		}
-		return looksOpaque(text) && !isObjectDump(text) && (looksLikePassword(text) || looksGenerated(text) || !word.quoted)
+		return looksOpaque(text) && !isObjectDump(text) && !(name.is(isStored) && isUUID(text)) && (looksLikePassword(text) || looksGenerated(text) || !word.quoted)
 	case ifOpaque:
 		if name.is(isSession) {
 			return looksLikeSessionID(text) && !isUUID(text)
 		}
 		return looksGenerated(text) || looksLikePassword(text) && (!name.is(isActivity) || upper.count(text) > 0 && len(text) >= 10)
 	default:
-		return looksGenerated(text) || name.is(isKey) && isWordAndNumber(text) && s.endsLine(word.end) || looksLikePassword(text) && len(text) >= 8 && upper.count(text) > 0 && (lower.count(text) > 0 && !word.quoted || hex.all(text))
+		return looksGenerated(text) && !isCacheKey(text) || name.is(isKey) && isWordAndNumber(text) && s.endsLine(word.end) || looksLikePassword(text) && len(text) >= 8 && upper.count(text) > 0 && (lower.count(text) > 0 && !word.quoted || hex.all(text))
 	}
 }
 
 func isPlainWord(text string) bool {
-	return len(text) >= 6 && !isOrdinaryWord(text) && !isReference(text) && !strings.Contains(text, "@")
+	return len(text) >= 6 && !isOrdinaryWord(text) && !isReference(text) && !strings.Contains(text, "@") && letter.count(text) > 0
 }
 
 // isConclusion reports whether a sentence leads up to a word, so that nothing else is left for it to be.
@@ -196,7 +211,7 @@ func (s *Scanner) statedFirst(name Name, start int) {
 	end := start - len(before) + n
 	first := end - len(s.before(end, maxJudged)) + strings.LastIndexAny(s.before(end, maxJudged), " =\"") + 1
 	v := value{start: first, end: end}
-	if text := s.textOf(v); looksLikePassword(text) && !s.nameBefore(first).is(isSubject|isIdentifier) || len(text) >= 4 && digit.all(text) && name.secrecy == shortCode {
+	if text := s.textOf(v); looksLikePassword(text) && (!readsAsIdentifier(text) || strings.Count(before[n:], " ") > 2 && !isCode(text)) && !s.nameBefore(first).is(isSubject|isIdentifier) || len(text) >= 4 && digit.all(text) && name.secrecy == shortCode {
 		s.take(v)
 	}
 }

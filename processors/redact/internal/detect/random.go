@@ -102,8 +102,9 @@ func (s *Scanner) isFingerprint(start, end int) bool {
 	if label := s.before(start, len("gpg: Schlüssel ")); strings.Contains(label, "gpg: ") && !strings.Contains(label, "pass") && s.skip(start, upper|digit) >= start+8 {
 		return true
 	}
-	if end-start > longestSHA1 || end-start < 8 || !hex.all(s.text[start:end]) || !hasSuffixFold(strings.TrimRight(s.before(start, 8), ": "), " key") {
+	if end-start > longestSHA1 || end-start < 8 || !hex.all(s.text[start:end]) || !hasSuffixFold(strings.TrimRight(s.before(start, 8), ":= s"), "key") {
 		return false
 	}
-	return containsAny(strings.ToLower(s.before(start, 2*maxName)), certificateCues) && !hasSuffixFold(strings.TrimRight(s.before(start, 16), ": "), "api key")
+	return containsAny(strings.ToLower(s.before(start, 2*maxName)), certificateCues) && !hasSuffixFold(strings.TrimRight(s.before(start, 16), ":= "), "api key") &&
+		(!joiner.has(s.at(start-len("_key="))) || lower.count(s.text[start:end]) == 0 && end-start == longestSHA1)
 }

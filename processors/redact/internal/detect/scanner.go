@@ -45,8 +45,8 @@ type Scanner struct {
 
 // marks say how far each rule has read.
 type marks struct {
-	secret, name, nearName, nearLogin, sign, command, values, url, userInfo, prefixed, key, noKeyEnd, run, email, ipv4, ipv6, card int
-	lastCommand                                                                                                                    *command
+	secret, nested, name, nearName, nearLogin, sign, command, values, url, userInfo, prefixed, key, noKeyEnd, run, email, ipv4, ipv6, card int
+	lastCommand                                                                                                                            *command
 }
 
 // NewScanner returns a scanner for a set of kinds.

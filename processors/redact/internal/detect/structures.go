@@ -9,6 +9,9 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 		return false
 	}
 	first := s.skip(i+1, space)
+	if strings.HasPrefix(s.text[i:], "{{ ") { // a template
+		return true
+	}
 	if n, _ := s.nodeAt(i); n.kind != jsonDocument && !quote.has(s.at(first)) {
 		// Go prints a header as [a b], and ODBC quotes a password as {a b}.
 		rest := s.text[i:min(i+maxJudged, s.limit(i))]
@@ -16,15 +19,18 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 		if n < 0 || s.at(i+n+1) != 0 && !oneOf(s.at(i+n+1), " \t\r\n,;]})\"'") {
 			return false
 		}
-		if name.Hides(rest[1:n]) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && !strings.HasPrefix(rest, "(sensitive") {
+		if name.Hides(rest[1:n]) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
 			s.add(Token, i+1, i+n)
 		}
 		return true
 	}
 	if !name.IsSecret() {
-		if kind != 1 {
+		if kind != 1 && s.at(first) != '{' {
 			s.arguments(name, i)
 		}
+		return true
+	}
+	if i < s.read.nested {
 		return true
 	}
 	end, limit := i, s.limit(i)
@@ -42,15 +48,24 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 		}
 	}
 	if n, _ := s.nodeAt(i); n.kind == jsonDocument {
-		s.add(Token, i, end)
+		s.eachReplaceable(i, end, func(start, end int) { s.takeNested(name, start, end) })
 	} else {
-		s.takeScalars(i+1, end)
+		s.takeScalars(name, i+1, end)
 	}
+	s.read.nested = end
 	return true
 }
 
+// takeNested takes a value that is inside a secret, unless it only describes that.
+func (s *Scanner) takeNested(parent Name, start, end int) {
+	key := s.nameBefore(start)
+	if !key.is(isDescription) || !strings.ContainsAny(s.before(start, 3), ":=") || key.Within(parent).Hides(s.text[start:end]) {
+		s.add(Token, start, end)
+	}
+}
+
 // takeScalars takes the values in a printed list or object, and leaves its keys and punctuation.
-func (s *Scanner) takeScalars(i, end int) {
+func (s *Scanner) takeScalars(name Name, i, end int) {
 	for i < end {
 		first, last := i, s.looseWordEnd(i, end)
 		if i = max(last, i+1); quote.has(s.text[first]) {
@@ -60,7 +75,7 @@ func (s *Scanner) takeScalars(i, end int) {
 			continue // a type, or the prefix of a string
 		}
 		if next := s.from(s.skipBlanks(i)); !strings.HasPrefix(next, ":") && !strings.HasPrefix(next, "=>") {
-			s.add(Token, first, last)
+			s.takeNested(name, first, last)
 		}
 	}
 }

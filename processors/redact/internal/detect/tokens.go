@@ -54,7 +54,7 @@ func (s *Scanner) tokenEnd(start, end int) int {
 }
 
 func (s *Scanner) prefixed(start, end, least int) {
-	if alnum.has(s.at(start-1)) && end-start < len("glpat-") || joiner.has(s.at(start-1)) && s.text[end-1] == '_' && s.text[start:end] != "live_" && least > 10 {
+	if alnum.has(s.at(start-1)) && (end-start < len("glpat-") || alnum.all(s.text[start:end])) || joiner.has(s.at(start-1)) && (s.text[end-1] == '_' && s.text[start:end] != "live_" || s.text[start:end] == "key-") && least > 10 {
 		return
 	}
 	last := s.tokenEnd(start, end)
@@ -75,9 +75,15 @@ func (s *Scanner) prefixed(start, end, least int) {
 
 func (s *Scanner) awsKey(start, end int) {
 	const length = 16
-	if rest := s.from(end); len(rest) >= length && upper.all(s.text[start:end]) && (upper | digit).all(rest[:length]) {
+	if rest := s.from(end); len(rest) >= length && upper.all(s.text[start:end]) && (upper | digit).all(rest[:length]) && !s.namesCaller(start) {
 		s.add(Token, start, end+length)
 	}
+}
+
+// namesCaller reports whether the ID of a key only says who made a request, as in each record of CloudTrail.
+func (s *Scanner) namesCaller(i int) bool {
+	_, fields, found := strings.Cut(s.before(i, 3*maxJudged), `"userIdentity"`)
+	return s.field.is(isCaller) || found && !strings.Contains(fields, "}")
 }
 
 // regionalKey reads a key of Mailchimp's, which ends in its data centre.
@@ -110,7 +116,7 @@ func (s *Scanner) secretPath(start, end int) {
 	v := s.valueAt(end, syntax{stops: `?&"'`})
 	isKnownHost := s.text[start] != '/'
 	for part := range strings.SplitSeq(s.textOf(v), "/") {
-		if !s.deepInSecret(start) && (isKnownHost && strings.Contains(s.textOf(v), "/") || len(part) >= 16 && looksOpaque(part) && !isNumberedName(part)) {
+		if !s.deepInSecret(start) && (isKnownHost && strings.Contains(s.textOf(v), "/") || len(part) >= 16 && looksOpaque(part) && !isNumberedName(part) && !strings.Contains(part, "$") && !readsAsIdentifier(part)) {
 			s.take(v)
 			return
 		}

@@ -1,16 +1,19 @@
 package detect
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var (
-	versionSuffixes = setOf("ubuntu dfsg build jar war dll exe so zip tar tgz gem rpm deb nupkg whl final release snapshot ga rc beta alpha")
+	versionSuffixes = setOf("ubuntu dfsg build jar war dll exe so zip tar tgz gem rpm deb nupkg whl final release snapshot ga rc beta alpha py cp")
 	// architectures follow a package's name, and come before its version.
 	architectures = setOf("all amd64 arm64 armhf armel i386 ppc64el s390x riscv64")
 )
 
 // isPackageVersion reports whether a word starts as 4.2-3ubuntu5 or 1:4.2 does.
 func isPackageVersion(word string) bool {
-	if word = strings.TrimLeft(word, "^~"); len(word) < len("1.2") || !digit.has(word[0]) {
+	if word = strings.TrimLeft(word, "^~=v"); len(word) < len("1.2") || !digit.has(word[0]) {
 		return false
 	}
 	if word[1] == ':' {
@@ -34,11 +37,13 @@ func (s *Scanner) readsAsVersion(start, end int) bool {
 		return numbers != "0.0.0.0"
 	case s.at(end) == ':' && digit.has(s.at(end+1)):
 		return false
-	case toLower(previous) == 'v' && !letter.has(s.at(start-2)), s.before(start, 2) == "==" && alnum.has(s.at(start-3)):
+	case toLower(previous) == 'v' && !letter.has(s.at(start-2)), previous == '=' && oneOf(s.at(start-2), "=<>~") && alnum.has(s.at(start-3)):
 		return true
 	case previous == '~', oneOf(previous, "-_") && alnum.has(s.at(start-2)) && len(numbers) <= len("1.2.3.45") && !digit.has(s.at(start-2)):
 		return true // a package's name comes before it
-	case s.hasVersionSuffix(end):
+	case s.hasVersionSuffix(end), s.followsProduct(start, end):
+		return true
+	case previous == '/' && s.at(end) == '/' && strings.Contains(s.text[end:min(end+maxName, len(s.text))], "-"+numbers): // a path in Maven
 		return true
 	case isLow && (s.hasRevision(end) || letter.has(previous) && digit.has(s.at(s.skipBack(start, start-16, letter)-1))):
 		return true
@@ -54,7 +59,40 @@ func (s *Scanner) readsAsVersion(start, end int) bool {
 			(strings.Contains(numbers, ".0.0.") || strings.HasSuffix(numbers, ".0") && !oneOf(s.at(end), "/") || isLow && lower.count(s.text[product:start]) > 0 ||
 				strings.Contains(s.before(start, 256), "Mozilla/"))
 	}
-	return s.followsPackage(start, isLow) || s.nameBefore(start).is(isVersion) || isLow && s.nameBefore(s.skipBack(start, start-32, blank)).is(isVersion)
+	return s.followsPackage(start, isLow) || s.nameBefore(start).is(isVersion) || s.nameBefore(s.skipBack(start, start-32, blank)).is(isVersion)
+}
+
+// networkCues are parts of the words that stand near an address.
+var networkCues = strings.Fields(`ip addr host client peer remote src dst source dest gateway gw dns ns resolv proxy connect ping port route
+	user login auth ban block deny denied allow reject accept found request forward listen bind tcp udp icmp http ssh relay node via from`)
+
+// followsProduct reports whether small numbers follow a word, with nothing near that speaks of a network.
+// One address in a thousand has such numbers, and nearly every version does.
+func (s *Scanner) followsProduct(start, end int) bool {
+	var n [4]int
+	for i, part := start, 0; i < end && part < len(n); i++ {
+		if s.text[i] == '.' {
+			part++
+		} else {
+			n[part] = n[part]*10 + int(s.text[i]-'0')
+		}
+	}
+	isWellKnown := n[0] == n[1] && (n[2] == n[3] || n[1] == n[2]) || n[1] == n[0]+1 && n[2] == n[1]+1 || n[0] == n[3] && n[1] == n[2] // 8.8.4.4, 1.2.3.4, 1.0.0.1
+	if isSmall := n[0] < 10 && n[1] < 32 && n[2] < 100 || n[0] > 10 && n[0] < 32 && n[1] < 10 && n[2] < 10; !isSmall || isWellKnown {
+		return false
+	}
+	wordEnd := start
+	for wordEnd > start-2 && oneOf(s.at(wordEnd-1), " /(-_:") {
+		wordEnd--
+	}
+	word := s.text[s.skipBack(wordEnd, wordEnd-maxName, alnum):wordEnd]
+	if wordEnd == start || s.text[wordEnd:start] == ": " || letter.count(word) < 2 || len(word) < 3 || ordinaryWords.has(word) && word != "over" && !strings.Contains(s.text[end:min(end+24, len(s.text))], "version") {
+		return false
+	}
+	around := splitWords(s.before(start, 40) + " " + s.text[end:min(end+16, len(s.text))])
+	return !slices.ContainsFunc(around, func(word string) bool {
+		return slices.ContainsFunc(networkCues, func(cue string) bool { return strings.HasPrefix(word, cue) })
+	})
 }
 
 // hasVersionSuffix reports whether the like of .jar, -beta, ubuntu1 or _amd64 is at i.
@@ -92,7 +130,7 @@ func (s *Scanner) hasRevision(i int) bool {
 	switch s.at(i) {
 	case '-', '.':
 		number := s.text[i+1 : s.skip(i+1, digit)]
-		return number != "" && len(number) <= 2 && s.octetsEnd(i+1, '.') == 0 && (s.text[i] == '-' || !shortPorts[number])
+		return number != "" && len(number) <= 3 && s.octetsEnd(i+1, '.') == 0 && (s.text[i] == '-' && len(number) <= 2 || s.text[i] == '.' && !shortPorts[number] && (len(number) <= 2 || s.at(i+4) != ':' && !strings.Contains(s.text, " > ")))
 	case '+': // or else a space in a URL
 		return s.at(s.skip(i+1, alnum)) == '-' || oneOf(s.at(i+1), "bdn") && s.at(s.skip(i+1, alnum)) != '+'
 	case ')': // as dpkg prints it
@@ -103,8 +141,11 @@ func (s *Scanner) hasRevision(i int) bool {
 
 // followsPackage reports whether i comes after the like of "(>= ", "socat:amd64 " or the epoch in " 1:".
 func (s *Scanner) followsPackage(i int, isLow bool) bool {
-	if isLow && (s.isInPackageLog() || s.at(i-1) == ':' && digit.has(s.at(i-2)) && oneOf(s.at(i-3), " (_")) {
+	if isLow && (s.isInPackageLog() || s.at(i-1) == ':' && digit.has(s.at(i-2)) && oneOf(s.at(i-3), " (_-")) {
 		return true
+	}
+	if list := s.before(i, maxName); strings.HasSuffix(list, ", ") && s.at(s.skip(i, digit|dot)) == ')' { // the second of two, in apt's history
+		i -= len(list) - strings.LastIndexByte(list, '(') - 1
 	}
 	end := s.skipBack(i, i-1, blank)
 	if s.at(i-1) == '(' {
@@ -118,5 +159,5 @@ func (s *Scanner) followsPackage(i int, isLow bool) bool {
 		return s.at(start-1) == '(' || strings.HasSuffix(s.text[:end], "<none>")
 	}
 	start = s.skipBack(end, end-8, alnum)
-	return s.at(start-1) == ':' && architectures[s.text[start:end]]
+	return architectures[s.text[start:end]] && (s.at(start-1) == ':' || s.text[start:end] != "all")
 }

@@ -1,0 +1,105 @@
+package detect
+
+import "strings"
+
+// The less a context says, the more a value must show. A name that is given a value takes any.
+// A sentence that leads up to a password takes anything but code. Any weaker hint, such as a
+// word nearby, takes nothing that reads as an identifier, since logs are full of those.
+
+// readsAsIdentifier reports whether a word is what people call things: code, a row of cells, a term
+// such as sha256, or words and short numbers joined as in prod-db-01 and app.Main.
+func readsAsIdentifier(word string) bool {
+	// A pattern may end in a star, and a computer's account in a dollar.
+	if word = strings.TrimRight(word, ".*$"); isCode(word) || isTerm(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 {
+		return true
+	}
+	parts, words := 0, 0
+	for part := range strings.FieldsFuncSeq(word, isJoint) {
+		stem := strings.TrimRight(part, "0123456789")
+		switch parts++; {
+		case len(stem) >= 3 && len(part)-len(stem) <= 2 && isWordLike(stem):
+			words++
+		case stem == "" && len(part) <= 8, len(part) <= 5 && (lower | digit).all(part), len(stem) < 3 && len(part) <= 5 && letter.all(stem), isTerm(part):
+		default:
+			return false
+		}
+	}
+	return parts > 1 && words*3 >= parts && (lower.count(word) > 0 || strings.Contains(word, "_")) && !strings.Contains(word, "secret-")
+}
+
+func isJoint(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' }
+
+// isCode reports whether a word has the syntax of a program: a flag, a type, a call, a variable or a tag.
+func isCode(word string) bool {
+	if word == "" {
+		return false
+	}
+	if inner := word[1:]; word[0] == '[' && strings.HasSuffix(inner, "]") && lower.all(inner[:len(inner)-1]) {
+		return true
+	}
+	return strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
+		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&"))
+}
+
+func isCall(word string) bool {
+	name, _, found := strings.Cut(word, "(")
+	return found && (letter | joiner | dot).all(name) && len(name) > 2 && (strings.HasSuffix(strings.TrimSuffix(word, ":"), ")") || strings.Contains(name, "."))
+}
+
+// isVariable tells $HostName and $OUT/a from a password such as $ecret.
+func isVariable(word string) bool {
+	name, _, _ := strings.Cut(strings.Replace(word[1:], ",", "/", 1), "/")
+	return word[0] == '$' && len(name) > 2 && upper.count(name) > 0 && digit.count(name) == 0 && (isWordLike(name) || (upper | joiner).all(name))
+}
+
+// isQualified reports whether a word starts as pkg.Type, var.some_name and ntdll.dll!Open do.
+func isQualified(word string) bool {
+	if name, address, found := strings.Cut(word, "@"); found && hex.all(address) { // as Java prints an object
+		word = name
+	}
+	owner, member, _ := strings.Cut(word, ".")
+	if len(owner) < 3 || len(member) < 3 || !(lower | joiner).all(strings.TrimRight(owner, "0123456789_")) {
+		return false
+	}
+	return nameChar.all(member) && (upper.count(member) > 0 && digit.count(member) == 0 || strings.Contains(word, "_")) && !looksRandom(member) ||
+		len(member) > 4 && member[3] == '!' && lower.all(member[:3])
+}
+
+// termNumbers are the sizes and versions that end technical terms.
+var termNumbers = setOf("0 1 2 3 4 5 6 8 16 32 64 128 192 224 256 384 512 1024 2048 4096 509 25519")
+
+// isTerm reports whether a word is like oauth2, SHA256 or libssl11.
+func isTerm(word string) bool {
+	stem := strings.TrimRight(word, "0123456789")
+	isLibrary := strings.HasPrefix(stem, "lib") && (lower | digit).all(word)
+	return (isLibrary || stem != "" && termNumbers[word[len(stem):]] && isWordLike(stem)) && !containsAny(strings.ToLower(stem), secretStems)
+}
+
+// secretStems are what people put in a secret that they make up.
+var secretStems = []string{"pass", "secret", "pw", "hunter", "welcome", "admin", "changeme", "qwerty", "letmein"}
+
+// isRelativePath reports whether a word is like .ssh/id_rsa, prod/db/main or default/db-creds.
+func isRelativePath(word string) bool {
+	first, rest, found := strings.Cut(word, "/")
+	return found && len(first) > 2 && (lower | joiner | dot).all(first) && !looksRandom(rest) &&
+		(strings.Contains(rest, "/") && (nameChar|base64Sign).all(rest) && !looksGenerated(rest) || (lower|digit|joiner|dot).all(rest) && readsAsIdentifier(rest))
+}
+
+// isCacheKey reports whether a word is a few words and a digest, as in Linux-node-1f2e.
+func isCacheKey(word string) bool {
+	word = strings.TrimSuffix(word, ".")
+	n := strings.LastIndexByte(word, '-')
+	return n >= len("Linux-pip") && len(word)-n > minBareKey && hex.all(word[n+1:]) && readsAsIdentifier(word[:n]) &&
+		!containsAny(strings.ToLower(word[:n]), keyStems)
+}
+
+var keyStems = []string{"key", "api", "secret", "token", "live", "prod"}
+
+// isInResourceName reports whether i is in the like of arn:aws:secretsmanager:x:1:secret:db, where no word has a value.
+func (s *Scanner) isInResourceName(i int) bool {
+	if !oneOf(s.at(i-1), ":/") {
+		return false
+	}
+	word := s.before(i, maxJudged)
+	return strings.Contains(word[strings.LastIndexAny(word, " \t\r\n\"'=,([")+1:], "arn:aws")
+}
