@@ -26,6 +26,9 @@ type csvReader struct {
 	named  []string
 	listed layout
 	headers
+	top streamTop
+	// inQuote is set if the stream's last record ended inside a quoted cell.
+	inQuote bool
 }
 
 // layout says which cell holds each named column.
@@ -54,11 +57,12 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 	cells, rest, err := r.dialect.Record(r.cells[:0], text, event.DefaultMaxFields)
 	r.cells = cells
 	defer clear(cells)
-	filled := len(cells) // Spreadsheets pad rows with empty cells.
-	for filled > 0 && strings.TrimSpace(cells[filled-1]) == "" {
-		filled--
-	}
+	filled := filledCells(cells)
+	isRest := r.inQuote && strings.Count(text, string(r.dialect.Quote))%2 == 1
+	r.inQuote = !isRest && errors.Is(err, delimited.ErrOpenQuote)
 	switch {
+	case isRest:
+		return event.Value{}, errors.New("it ends a quoted cell that an earlier line began; join such lines with the source's `multiline`")
 	case err != nil:
 		return event.Value{}, err
 	case strings.TrimSpace(rest) != "":
@@ -72,7 +76,10 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 		}
 		return event.Array(items), nil
 	case r.isHeader(cells):
+		r.passHeader()
 		return event.Value{}, r.follow(cells, filled)
+	case r.isTitle(cells):
+		return event.Value{}, errTitle
 	}
 	at := r.layoutOr(&r.listed)
 	if err := r.checkWidth(len(cells), filled, at.width); err != nil {
@@ -83,6 +90,15 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 		fields = append(fields, event.Field{Name: name, Value: event.String(cells[at.cells[i]])})
 	}
 	return event.Object(fields), nil
+}
+
+// filledCells leaves out the empty cells with which spreadsheets pad rows.
+func filledCells(cells []string) int {
+	n := len(cells)
+	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
+		n--
+	}
+	return n
 }
 
 func (r *csvReader) checkWidth(cells, filled, width int) error {

@@ -26,9 +26,12 @@ type headers struct {
 	key  []byte
 }
 
-func (h *headers) stream() []byte {
+func (h *headers) stream() []byte { return h.streamOf(h.from) }
+
+// streamOf returns a key that is valid until the next call.
+func (h *headers) streamOf(m *event.Meta) []byte {
 	h.key = h.key[:0]
-	if m := h.from; m != nil && m.Origin != nil {
+	if m != nil && m.Origin != nil {
 		h.key = binary.BigEndian.AppendUint32(append(h.key, m.Origin.Topic...), uint32(m.Origin.Partition))
 	} else if m != nil {
 		h.key = append(h.key, m.File...)
@@ -71,10 +74,11 @@ type csvParser struct {
 
 func (p csvParser) Process(events []event.Event, out pipeline.Emitter) {
 	for i := range events {
-		p.reader.from = events[i].Meta
+		p.reader.from, p.reader.top.next = events[i].Meta, events[i+1:]
+		p.reader.enterStream()
 		p.parser.Process(events[i:i+1], out)
 	}
-	p.reader.from = nil
+	p.reader.from, p.reader.top.next = nil, nil
 }
 
 // Snapshot implements pipeline.Stateful.

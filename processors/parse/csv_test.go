@@ -42,3 +42,26 @@ func TestAFieldMayBeMetadata(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWhatStandsAboveAHeaderIsNoSilentRow(t *testing.T) {
+	for name, c := range map[string]struct {
+		batches               [][]string
+		rows, errors, notices int
+	}{
+		"a title":             {[][]string{{"Report 7,,", "March", ",,", "a,b,c", "1,2,3"}}, 1, 2, 0},
+		"a header of two":     {[][]string{{"Who,Values,", "a,b,c", "1,2,3"}}, 1, 1, 0},
+		"a full upper row":    {[][]string{{"Who,Values,Values", "a,b,c", "1,2,3"}}, 2, 0, 1},
+		"a title on its own":  {[][]string{{"Report,,"}, {"a,b,c", "1,2,3"}}, 2, 0, 1},
+		"no header":           {[][]string{{"1,,", "1,2,3"}}, 2, 0, 0},
+		"files joined by cat": {[][]string{{"a,b,c", "1,,", "a,b,c", "1,2,3"}}, 2, 0, 0},
+		"a cell of two lines": {[][]string{{`"one`, `two",2,3`, `27",2,3`}}, 1, 2, 0},
+	} {
+		p := pipelinetest.NewProcessor(t, Type, "format: csv\ncolumns: [a, b, c]")
+		for _, lines := range c.batches {
+			p.Process(linesOf("a.csv", lines...)...)
+		}
+		if rows, failed, notices := p.Take(""), p.Take("errors"), p.Stats().Notices; len(rows) != c.rows || len(failed) != c.errors || len(notices) != c.notices {
+			t.Errorf("%s: got %v, errors %v and notices %v", name, pipelinetest.JSON(rows), pipelinetest.JSON(failed), notices)
+		}
+	}
+}

@@ -25,7 +25,7 @@ func (c *Config) NewProcessor(env pipeline.Env) (pipeline.Processor, error) {
 	case formatLogfmt, formatKeyValue:
 		p.read = ofText(newPairReader(c).read)
 	case formatCSV:
-		reader := newCSVReader(c, env)
+		reader := newCSVReader(&p.Config, env)
 		if p.read = ofText(reader.read); c.followsHeaders() {
 			processor = csvParser{p, reader}
 		}

@@ -18,8 +18,11 @@ type Dialect struct {
 // ErrTooManyCells is for a record that is longer than the caller allows.
 var ErrTooManyCells = errors.New("it has too many cells")
 
+// ErrOpenQuote is for a record that ends inside a quoted cell.
+var ErrOpenQuote = errors.New("its quote is never closed")
+
 // Record appends at most limit cells of the record that text starts with, and returns the text after
-// its line ending: LF, CRLF or CR. Spaces before a cell are dropped, and so are those after a closing quote.
+// its line ending: LF, CRLF or CR. Spaces around a cell are dropped, unless they are inside its quotes.
 func (d Dialect) Record(cells []string, text string, limit int) (_ []string, rest string, err error) {
 	for n := 1; n <= limit; n++ {
 		var cell string
@@ -29,7 +32,7 @@ func (d Dialect) Record(cells []string, text string, limit int) (_ []string, res
 			}
 		} else {
 			end := d.cellEnd(text)
-			cell, text = text[:end], text[end:]
+			cell, text = strings.TrimRight(text[:end], " "), text[end:]
 		}
 		cells = append(cells, cell)
 		switch {
@@ -66,7 +69,7 @@ func (d Dialect) quoted(text string) (cell, rest string, err error) {
 	for end, doubled := 0, false; ; end, doubled = end+2, true {
 		i := strings.IndexByte(text[end:], d.Quote)
 		if i < 0 {
-			return "", "", errors.New("its quote is never closed")
+			return "", "", ErrOpenQuote
 		}
 		if end += i; end+1 < len(text) && text[end+1] == d.Quote {
 			continue
