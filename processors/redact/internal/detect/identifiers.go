@@ -13,6 +13,9 @@ func readsAsIdentifier(word string) bool {
 	if word = strings.TrimRight(word, ".*$"); isCode(word) || isTerm(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 {
 		return true
 	}
+	if isCapitalisedWithNumber(word) {
+		return false
+	}
 	parts, words := 0, 0
 	for part := range strings.FieldsFuncSeq(word, isJoint) {
 		stem := strings.TrimRight(part, "0123456789")
@@ -25,6 +28,11 @@ func readsAsIdentifier(word string) bool {
 		}
 	}
 	return parts > 1 && words*3 >= parts && (lower.count(word) > 0 || strings.Contains(word, "_")) && !strings.Contains(word, "secret-")
+}
+
+// isCapitalisedWithNumber knows how people meet a password policy: Dragon64, Blue-Falcon-42.
+func isCapitalisedWithNumber(word string) bool {
+	return len(word) > len("Base64") && upper.has(word[0]) && lower.has(word[1]) && digit.has(word[len(word)-1])
 }
 
 func isJoint(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' }
@@ -52,7 +60,7 @@ func isVariable(word string) bool {
 	return word[0] == '$' && len(name) > 2 && upper.count(name) > 0 && digit.count(name) == 0 && (isWordLike(name) || (upper | joiner).all(name))
 }
 
-// isQualified reports whether a word starts as pkg.Type, var.some_name and ntdll.dll!Open do.
+// isQualified reports whether a word starts as pkg.SomeType, var.some_name and ntdll.dll!Open do.
 func isQualified(word string) bool {
 	if name, address, found := strings.Cut(word, "@"); found && hex.all(address) { // as Java prints an object
 		word = name
@@ -61,7 +69,7 @@ func isQualified(word string) bool {
 	if len(owner) < 3 || len(member) < 3 || !(lower | joiner).all(strings.TrimRight(owner, "0123456789_")) {
 		return false
 	}
-	return nameChar.all(member) && (upper.count(member) > 0 && digit.count(member) == 0 || strings.Contains(word, "_")) && !looksRandom(member) ||
+	return nameChar.all(member) && ((caseChanges(member) > 0 || dot.count(member) > 0 && upper.count(member) > 0) && digit.count(member) == 0 || strings.Contains(word, "_")) && !looksRandom(member) ||
 		len(member) > 4 && member[3] == '!' && lower.all(member[:3])
 }
 
@@ -71,8 +79,9 @@ var termNumbers = setOf("0 1 2 3 4 5 6 8 16 32 64 128 192 224 256 384 512 1024 2
 // isTerm reports whether a word is like oauth2, SHA256 or libssl11.
 func isTerm(word string) bool {
 	stem := strings.TrimRight(word, "0123456789")
-	isLibrary := strings.HasPrefix(stem, "lib") && (lower | digit).all(word)
-	return (isLibrary || stem != "" && termNumbers[word[len(stem):]] && isWordLike(stem)) && !containsAny(strings.ToLower(stem), secretStems)
+	isLibrary := strings.HasPrefix(stem, "lib") && (lower | digit).all(word) && !strings.HasPrefix(stem, "liber")
+	return (isLibrary || stem != "" && termNumbers[word[len(stem):]] && isWordLike(stem) && !isCapitalisedWithNumber(word)) &&
+		!containsAny(strings.ToLower(stem), secretStems)
 }
 
 // secretStems are what people put in a secret that they make up.

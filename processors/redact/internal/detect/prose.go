@@ -165,7 +165,8 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked bool
 		if previous == "with" && len(text) >= 6 && alnum.all(text) && !isOrdinaryWord(text) && (word.quoted || s.endsLine(word.end) && name.is(isSecretWord)) {
 			return true
 		}
-		return looksOpaque(text) && !isObjectDump(text) && !(name.is(isStored) && isUUID(text)) && (looksLikePassword(text) || looksGenerated(text) || !word.quoted)
+		return looksOpaque(text) && !isObjectDump(text) && (!name.is(isStored) || !isUUID(text)) &&
+			(looksLikePassword(text) || looksGenerated(text) || !word.quoted)
 	case ifOpaque:
 		if name.is(isSession) {
 			return looksLikeSessionID(text) && !isUUID(text)
