@@ -17,13 +17,16 @@ type entry = groups.Entry[openEvent]
 
 // openEvent is a stream's event that may get more lines.
 type openEvent struct {
+	// The event of its first line is in first while it is borrowed from its batch, and then in packed.
+	// With many streams each piece of memory is a cache miss, so it is in as few as can be.
 	first  event.Event
-	joiner *framing.Joiner
+	packed event.Packed
+	joiner framing.Joiner
 	// batch is that of the first line, and last the greatest time of any.
-	batch, last int64
-	// borrowed is set while first points into its batch.
+	batch, last       int64
 	borrowed, touched bool
-	charged           int
+	// firstBytes is the part of charged that is for packed.
+	charged, firstBytes int
 }
 
 type processor struct {
@@ -34,6 +37,7 @@ type processor struct {
 	open    groups.Table[openEvent]
 
 	sawText bool
+	scratch []byte
 
 	// These are of the batch in hand.
 	touched  []*entry
@@ -101,7 +105,7 @@ func (p *processor) add(batch int64, e event.Event, out pipeline.Emitter) {
 	}
 	if stream == nil {
 		stream = p.open.Add(key)
-		stream.State.joiner = p.config.NewJoiner()
+		stream.State.joiner = *p.config.NewJoiner()
 	}
 	o := &stream.State
 	finished, began := o.joiner.Add(line)
@@ -123,9 +127,9 @@ func (p *processor) add(batch int64, e event.Event, out pipeline.Emitter) {
 func (p *processor) keep(stream *entry) {
 	o := &stream.State
 	if o.borrowed {
-		o.first = o.first.Clone()
+		o.first, o.packed, o.firstBytes = event.Event{}, event.Pack(o.first, &p.scratch), groups.Footprint(o.first)
 	}
-	size := groups.Footprint(o.first) + o.joiner.Size()
+	size := o.firstBytes + o.joiner.Size()
 	p.open.Charge(stream, size-o.charged)
 	p.open.Touch(stream)
 	o.charged, o.borrowed, o.touched = size, false, false
@@ -143,6 +147,9 @@ func (p *processor) emit(o *openEvent, text string, out pipeline.Emitter) {
 		return
 	}
 	e := o.first
+	if !o.borrowed {
+		e = o.packed.Unpack(out.Arena())
+	}
 	if line, field := p.lineOf(e); len(text) > len(line) {
 		body, _ := field.Set(out.Arena(), e.Body, event.String(text)) // the field is there
 		e = e.WithBody(body)
@@ -188,7 +195,7 @@ func (p *processor) Snapshot(w *event.BinaryWriter) {
 	w.Int(snapshotVersion)
 	w.Count(p.open.Len())
 	for stream := range p.open.All {
-		w.Event(stream.State.first)
+		w.Packed(stream.State.packed)
 		w.Text(stream.State.joiner.Held())
 		w.Int(stream.State.last)
 	}
@@ -200,7 +207,7 @@ func (p *processor) Restore(r *event.BinaryReader) error {
 		return err
 	}
 	for range r.Count() {
-		o := openEvent{first: stored.ReadEvent(r), joiner: p.config.NewJoiner()}
+		o := openEvent{first: stored.ReadEvent(r), joiner: *p.config.NewJoiner(), borrowed: true}
 		o.joiner.Restore(r.Text())
 		o.last = r.Int()
 		stream := p.open.Add(p.streams.of(o.first))
