@@ -61,24 +61,19 @@ func appendObject(dst []byte, v Value) []byte {
 }
 
 func appendFields(dst []byte, separator byte, fields []Field) []byte {
-	for i := range fields {
-		name, value := fields[i].Name, fields[i].Value
-		text := value.Str()
-		// Most names and values are plain strings, which one check for room covers.
-		dst = slices.Grow(dst, len(name)+len(text)+len(`,"":""`)+copySlack)
-		room, n := dst[len(dst):cap(dst)], len(`,"`)+len(name)
-		room[0], room[1], separator = separator, '"', ','
-		if copyPlain(&room[2], name) < len(name) {
-			dst = value.AppendJSON(append(AppendJSONString(dst[:len(dst)+1], name), ':'))
-			continue
+	start := len(dst)
+	for len(fields) > 0 {
+		copied, size, named := copyPlainFields(dst[len(dst):cap(dst)], fields)
+		if dst = dst[:len(dst)+size]; copied == len(fields) {
+			break
 		}
-		room[n], room[n+1], room[n+2] = '"', ':', '"'
-		if value.Kind() == KindString && copyPlain(&room[n+3], text) == len(text) {
-			room[n+3+len(text)] = '"'
-			dst = dst[:len(dst)+n+4+len(text)]
-		} else {
-			dst = value.AppendJSON(dst[:len(dst)+n+2])
+		if !named {
+			dst = append(AppendJSONString(append(dst, ','), fields[copied].Name), ':')
 		}
+		dst, fields = fields[copied].Value.AppendJSON(dst), fields[copied+1:]
+	}
+	if len(dst) > start {
+		dst[start] = separator
 	}
 	return dst
 }

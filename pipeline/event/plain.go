@@ -13,6 +13,9 @@ import (
 // copySlack is how far past the copied bytes copyPlain may write.
 const copySlack = 16
 
+// fieldSlack is the room that copyPlainFields needs beyond a name or value.
+const fieldSlack = copySlack + len(`,"":"`)
+
 // specials is a window on a text, with a bit for each byte that is not plain.
 type specials struct {
 	// from and size place the window, which may start before the text and end after it.
@@ -80,4 +83,22 @@ func portableCopyPlain(dst *byte, s string) int {
 		n++
 	}
 	return copy(unsafe.Slice(dst, len(s)), s[:n])
+}
+
+func portableCopyPlainFields(room []byte, fields []Field) (copied, size int, named bool) {
+	for i := range fields {
+		name, text := fields[i].Name, fields[i].Value.Str()
+		if size+len(name)+fieldSlack > len(room) || portableCopyPlain(&room[size+2], name) < len(name) {
+			return i, size, false
+		}
+		room[size], room[size+1] = ',', '"'
+		size += len(name) + len(`,"":`)
+		room[size-2], room[size-1], room[size] = '"', ':', '"'
+		if fields[i].Value.Kind() != KindString || size+len(text)+fieldSlack > len(room) || portableCopyPlain(&room[size+1], text) < len(text) {
+			return i, size, true
+		}
+		size += len(text) + len(`""`)
+		room[size-1] = '"'
+	}
+	return len(fields), size, false
 }

@@ -1,7 +1,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Both functions take 16 bytes at a time, with SSE2, which every amd64 has.
+// These functions take 16 bytes at a time, with SSE2, which every amd64 has.
 
 DATA spaces<>+0(SB)/8, $0x2020202020202020
 DATA spaces<>+8(SB)/8, $0x2020202020202020
@@ -107,3 +107,95 @@ move:
 	JNZ move
 	MOVQ SP, R8
 	JMP load
+
+// COPY_ALL copies BX bytes from SI to DI, and advances DI. It jumps to done if they are not all
+// plain, or if its last load would reach into another page.
+#define COPY_ALL(WHOLE, REST, END) \
+WHOLE: \
+	CMPQ BX, $16; \
+	JLT REST; \
+	MOVOU (SI), X0; \
+	MOVOU X0, (DI); \
+	SPECIALS(DX); \
+	TESTL DX, DX; \
+	JNZ done; \
+	ADDQ $16, SI; \
+	ADDQ $16, DI; \
+	SUBQ $16, BX; \
+	JMP WHOLE; \
+REST: \
+	TESTQ BX, BX; \
+	JZ END; \
+	MOVL SI, DX; \
+	ANDL $4095, DX; \
+	CMPL DX, $4080; \
+	JA done; \
+	MOVOU (SI), X0; \
+	MOVOU X0, (DI); \
+	SPECIALS(DX); \
+	BTSL BX, DX; \
+	BSFL DX, DX; \
+	CMPL DX, BX; \
+	JNE done; \
+	ADDQ BX, DI; \
+END:
+
+// func copyPlainFields(room []byte, fields []Field) (copied, size int, named bool)
+TEXT ·copyPlainFields(SB), NOSPLIT, $0-65
+	MOVQ room_base+0(FP), DI
+	MOVQ room_len+8(FP), R10
+	MOVQ fields_base+24(FP), R11
+	MOVQ fields_len+32(FP), R12
+	CONSTANTS
+	LEAQ -const_fieldSlack(DI)(R10*1), R10 // where a name or value must end by
+	LEAQ ·scalarTags(SB), R13
+	MOVQ DI, R8                            // the end of what counts
+	XORL AX, AX
+
+field:
+	XORL R9, R9
+	CMPQ AX, R12
+	JGE done
+	MOVQ Field_Name(R11), SI
+	MOVQ (Field_Name+8)(R11), BX
+	LEAQ (DI)(BX*1), DX
+	CMPQ DX, R10
+	JGT done
+	MOVW $0x222c, (DI) // ,"
+	ADDQ $2, DI
+	COPY_ALL(name, nameRest, nameEnd)
+	MOVL $0x223a22, (DI) // ":"
+	LEAQ 2(DI), R8
+	ADDQ $3, DI
+	INCL R9
+
+	// As Value.Kind does.
+	MOVQ (Field_Value+Value_ptr)(R11), SI
+	MOVQ SI, DX
+	SUBQ R13, DX
+	CMPQ DX, $const_KindFloat
+	JLS done
+	MOVQ (Field_Value+Value_bits)(R11), BX
+	MOVQ BX, DX
+	SHRQ $const_kindShift, DX
+	CMPL DX, $const_KindString
+	JNE done
+	SHLQ $(64-const_kindShift), BX
+	SHRQ $(64-const_kindShift), BX
+	LEAQ (DI)(BX*1), DX
+	CMPQ DX, R10
+	JGT done
+	COPY_ALL(text, textRest, textEnd)
+	MOVB $0x22, (DI)
+	INCQ DI
+	MOVQ DI, R8
+	INCQ AX
+	ADDQ $Field__size, R11
+	JMP field
+
+done:
+	SUBQ room_base+0(FP), R8
+	MOVQ AX, copied+48(FP)
+	MOVQ R8, size+56(FP)
+	MOVB R9, named+64(FP)
+	RET

@@ -3,6 +3,7 @@ package event
 import (
 	"bytes"
 	"os"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,7 @@ func TestPlainScansAgreeAndStayInBounds(t *testing.T) {
 				t.Fatalf("%q: got %q; want %d bytes", s, dst[:copied], want)
 			}
 		}
+		checkPlainFields(t, s, want == len(s))
 		for _, mark := range []func(*byte, string) (int, int){markSpecials, portableMarkSpecials} {
 			var window specials
 			if s == "" {
@@ -50,6 +52,27 @@ func TestPlainScansAgreeAndStayInBounds(t *testing.T) {
 					}
 				}
 				text[at] = 'x'
+			}
+		}
+	}
+}
+
+// checkPlainFields tries a text as a name and as a value, with room for all and with little.
+func checkPlainFields(t *testing.T, s string, plain bool) {
+	const guard, lookalike = "\xff", int64(KindString)<<kindShift | 1
+	fields := []Field{{"a", String(s)}, {s, String("b")}, {"c", Int(lookalike)}}
+	parts := []string{"", `,"a":`, `"` + s + `"`, `,"` + s + `":`, `"b"`, `,"c":`}
+	for _, copyFields := range []func([]byte, []Field) (int, int, bool){copyPlainFields, portableCopyPlainFields} {
+		for _, room := range []int{0, len(s) + 5 + fieldSlack, 256} {
+			var memory [257]byte
+			memory[room] = guard[0]
+			copied, size, named := copyFields(memory[:room], fields)
+			written := 1 + 2*copied
+			if named {
+				written++
+			}
+			if written > len(parts) || !plain && copied > 0 || string(memory[:size]) != strings.Join(parts[:written], "") || memory[room] != guard[0] {
+				t.Fatalf("%q in %d bytes: got %d fields in %q, named: %v", s, room, copied, memory[:size], named)
 			}
 		}
 	}
