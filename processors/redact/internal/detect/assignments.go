@@ -123,7 +123,7 @@ func (s *Scanner) directive(name Name, start, end int) bool {
 		return true
 	}
 	if !isSetting || !v.quoted && (!isPlainWord(text) || descriptions[text] || strings.HasSuffix(text, ".") ||
-		text[0] == '(' || isCode(text) || !name.Hides(text) || letter.count(text) < 2) {
+		text[0] == '(' || isCode(text) || isConstant(text) || !name.Hides(text) || letter.count(text) < 2) {
 		return false
 	}
 	s.take(v)
@@ -231,12 +231,16 @@ func (s *Scanner) isCause(name Name, nameStart int, text string) bool {
 	return name.secrecy < password && !name.is(isSecretWord) && containsAny(clause, failures) && s.preposition(nameStart) == "" && readsAsIdentifier(text)
 }
 
+var declarations = setOf("let const var val mut")
+
 // isNoSecret knows the counts, test results and source code that follow a secret's name.
 func (s *Scanner) isNoSecret(name Name, nameStart, separator int, text string) bool {
 	isCount := digit.all(text) && (len(text) == 1 || len(text) < 4 && (name.is(isPass) || name.secrecy == credential))
-	isSource := blank.has(s.at(separator-1)) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || text == "await") ||
-		s.at(nameStart-1) == '$' && s.text[separator] == '=' && (isWordLike(text) || oneOf(text[0], "$(")) // a string would have quotes
-	isPackage := s.text[separator] == ':' && (architectures[text] || name.is(isProgram) && isPackageVersion(text))
+	// A program's variable would be given a string in quotes.
+	isDeclared := s.at(nameStart-1) == '$' || declarations[strings.TrimSpace(s.text[s.skipBack(max(nameStart-1, 0), nameStart-8, lower):nameStart])]
+	isSource := blank.has(s.at(separator-1)) && isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) ||
+		isDeclared && s.text[separator] == '=' && (isWordLike(text) || oneOf(text[0], "$(") || strings.Contains(text, "("))
+	isPackage := s.text[separator] == ':' && (architectures[strings.TrimSuffix(text, ".")] || name.is(isProgram) && isPackageVersion(text))
 	isScope := s.text[separator] == ':' && name.secrecy < password && ordinaryWords[text] // secrets:read
 	return isCount || isSource || isPackage || isScope || s.text[separator] == ':' && s.isTag(separator+1) ||
 		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && (readsAsIdentifier(text) || lower.all(text)))

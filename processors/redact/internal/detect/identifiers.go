@@ -49,6 +49,8 @@ func isCode(word string) bool {
 		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&"))
 }
 
+func isConstant(word string) bool { return strings.Count(word, "_") > 1 && (upper | joiner).all(word) }
+
 func isCall(word string) bool {
 	name, _, found := strings.Cut(word, "(")
 	return found && (letter | joiner | dot).all(name) && len(name) > 2 && (strings.HasSuffix(strings.TrimSuffix(word, ":"), ")") || strings.Contains(name, "."))

@@ -56,7 +56,7 @@ func (s *Scanner) prose(name Name, start, end int) {
 		isListed := false
 		if len(text) >= 3 && (isLinked || len(text) >= 6 && !lower.all(text)) || isLinked && word.quoted && text != "" {
 			isChosen := isLinked && (name.secrecy == password || name.is(isSecretWord))
-			if (isChosen && (previous == "is" || !isCode(text)) || !readsAsIdentifier(text)) && !s.introducesOther(previous) && s.isStated(name, word, previous, isLinked) {
+			if (isChosen && (previous == "is" || !isCode(text) && !s.isNameOfSecret(text)) || !readsAsIdentifier(text)) && !s.introducesOther(previous) && s.isStated(name, word, previous, isLinked) {
 				if name.secrecy == password && !word.quoted && letter.all(text) {
 					word.end = s.phraseEnd(word)
 				}
@@ -76,6 +76,11 @@ func (s *Scanner) prose(name Name, start, end int) {
 		isEncoding := n == 0 && len(previous) == 1 && digit.has(previous[0]) // as routers print it
 		isLinked = isListed || isEncoding || strings.HasSuffix(previous, ":") && s.at(end) != ',' || links.has(previous)
 	}
+}
+
+// isNameOfSecret knows the like of db_password.
+func (s *Scanner) isNameOfSecret(word string) bool {
+	return strings.Contains(word, "_") && (letter | joiner).all(word) && s.Name(word).IsSecret()
 }
 
 // isModified reports whether the word after a secret's name is what the sentence is about: the password policy.
