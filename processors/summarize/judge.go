@@ -28,10 +28,11 @@ const (
 	unmatched
 	unsuitable
 	lackOfMemory
+	tooFew
 	reasons
 )
 
-var reasonNames = [reasons]string{"", "problem", "continuation", "new_or_rare", "outlier", "exempt", "unmatched", "unsuitable", "lack_of_memory"}
+var reasonNames = [reasons]string{"", "problem", "continuation", "new_or_rare", "outlier", "exempt", "unmatched", "unsuitable", "lack_of_memory", "too_few"}
 
 // judge decides which events are routine. All of a node's windows share it.
 type judge struct {
@@ -48,29 +49,31 @@ type judge struct {
 
 // verdict is valid until the next.
 type verdict struct {
-	logpattern.Reading
+	// Reading is nil if the event has no pattern.
+	*logpattern.Reading
 	reason  reason
 	pattern int
 }
 
 func (j *judge) decide(e event.Event, isExempt bool) verdict {
 	v := verdict{pattern: noPattern}
-	group, stream := j.groupOf(e), streamOf(e)
+	group := j.groupOf(e)
+	stream := j.trails.stream(streamOf(e) ^ group)
 	level, suitable := j.levelOf(e), canHoldCount(e)
 	if len(j.Patterns) > 0 {
 		v.pattern, _ = j.fixed.Match(j.text(e))
 	}
 	switch {
-	case !suitable:
+	case !suitable || level.IsProblem() && stream.statesLevels():
 	case level.IsProblem(): // it passes whole, so its shape need take no room
-		v.Reading, _ = j.learner.Review(e.Body, group)
+		v.Reading = j.learner.Review(e.Body, group)
 	case v.pattern != noPattern || j.Learns() || level == severity.Unknown:
-		v.Reading, suitable = j.learner.Read(e.Body, group)
+		v.Reading = j.learner.Read(e.Body, group)
+		suitable = v.Reading != nil
 	}
-	follows := j.trails.follows(stream^group, e, level, v.Reading)
-	v.Identity = identityOf(e, v.Reading, v.pattern)
+	follows := j.trails.follows(stream, e, level, v.Reading)
 	switch {
-	case level.IsProblem() || v.ServerError:
+	case level.IsProblem() || v.Reading != nil && v.ServerError:
 		v.reason = problem
 	case follows:
 		v.reason = continuation
@@ -98,7 +101,7 @@ func (j *judge) groupOf(e event.Event) uint64 {
 }
 
 // identityOf keeps files and topics apart, since a summary has its first event's metadata.
-func identityOf(e event.Event, r logpattern.Reading, pattern int) uint64 {
+func identityOf(e event.Event, r *logpattern.Reading, pattern int) uint64 {
 	return r.Identity + uint64(pattern+1) + originOf(e)
 }
 
@@ -142,7 +145,7 @@ func streamOf(e event.Event) uint64 {
 	return originOf(e)
 }
 
-const learntVersion = 1
+const learntVersion = 2
 
 // Size implements pipeline.Stateful.
 func (j *judge) Size() int { return j.learner.Size() + j.trails.size() }

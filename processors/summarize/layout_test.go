@@ -23,7 +23,12 @@ type layout struct {
 	// outcome is an index of columns, and failure what a failed event has there.
 	outcome int
 	failure func() string
+	// isLikeAName is set if only how often it comes tells the failure from the usual values.
+	isLikeAName bool
 }
+
+// An outcome may take several columns, or none.
+const nextColumn, noColumn = "\x00", "\x01"
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
@@ -47,7 +52,7 @@ func newLayout(seed uint64) *layout {
 	timeLayout := pick(r, time.RFC3339Nano, time.DateTime, "02/Jan/2006:15:04:05", time.StampMilli, "2006/01/02 15:04:05.000")
 	varying := []func(int) string{
 		func(i int) string { return timeOfLine(i).Format(timeLayout) },
-		func(i int) string { return strconv.Itoa(1000 + i) },
+		func(i int) string { return strconv.Itoa(10000 + i) },
 		func(int) string { return strconv.Itoa(1 + r.IntN(300)) },
 		func(int) string { return strconv.Itoa(r.IntN(1e6)) },
 		func(int) string { return fmt.Sprintf("%.3f", r.ExpFloat64()) },
@@ -65,7 +70,7 @@ func newLayout(seed uint64) *layout {
 		l.columns = append(l.columns, oneOf(madeUpWord(r)))
 	}
 	r.Shuffle(len(l.columns), func(i, j int) { l.columns[i], l.columns[j] = l.columns[j], l.columns[i] })
-	usual, failure := l.chooseOutcome(oneOf)
+	usual, failure := l.chooseOutcome(oneOf, users[:40])
 	l.outcome, l.failure = r.IntN(len(l.columns)+1), func() string { return failure(0) }
 	l.columns = slices.Insert(l.columns, l.outcome, usual)
 	for i := range l.columns {
@@ -74,12 +79,50 @@ func newLayout(seed uint64) *layout {
 	return l
 }
 
-func (l *layout) chooseOutcome(oneOf func(...string) func(int) string) (usual, failure func(int) string) {
+func (l *layout) chooseOutcome(oneOf func(...string) func(int) string, names []string) (usual, failure func(int) string) {
 	r := l.r
 	between := func(format string, least, greatest int) func(int) string {
 		return func(int) string { return fmt.Sprintf(format, least+r.IntN(greatest-least)) }
 	}
+	formatted := func(format string, value func(int) string) func(int) string {
+		return func(i int) string { return fmt.Sprintf(format, value(i)) }
+	}
+	// two gives a whole and a part of it, in either order, as one column or as two.
+	format := pick(r, "%d/%d", "%d"+nextColumn+"%d", "%[2]d"+nextColumn+"%[1]d", "%d"+nextColumn+"0.5"+nextColumn+"%d")
+	two := func(greatest int, part func(whole int) int) func(int) string {
+		return func(int) string {
+			whole := 3 + r.IntN(greatest)
+			return fmt.Sprintf(format, part(whole), whole)
+		}
+	}
+	all, some := func(n int) int { return n }, func(n int) int { return 1 + r.IntN(n-1) }
+	id := func(int) string { return fmt.Sprintf("a%011x", r.Uint64()>>20) }
+	stranger := "x" + madeUpWord(r)[1:]
 	pair := pick(r,
+		// A limit, or a number beyond a gap.
+		[2]func(int) string{between("%d%%", 40, 91), oneOf("100%")},
+		[2]func(int) string{between("%d", 20, 100), oneOf("100")},
+		[2]func(int) string{between("%d", 90, 180), between("%d", 240, 256)},
+		[2]func(int) string{between("%d", 60, 99), between("%d", 20, 30)},
+		[2]func(int) string{between("%d/64", 10, 64), oneOf("64/64")},
+		[2]func(int) string{between("%d", 5, 80), between("-%d", 5, 80)},
+		// Two values that go together.
+		[2]func(int) string{two(8, all), two(8, some)},
+		[2]func(int) string{two(900, all), two(900, func(n int) int { return n - 1 })},
+		[2]func(int) string{two(900, some), two(900, func(n int) int { return n + 1 + r.IntN(9) })},
+		[2]func(int) string{func(i int) string { return fmt.Sprintf("%s%s%[1]s", id(i), nextColumn) }, func(i int) string { return id(i) + nextColumn + id(i) }},
+		// A stranger among many names or identifiers.
+		[2]func(int) string{oneOf(names...), oneOf(stranger)},
+		[2]func(int) string{formatted("/in/%s/new", oneOf(names...)), oneOf("/in/" + stranger + "/new")},
+		[2]func(int) string{formatted("/in/%s/new", oneOf(names...)), formatted("/in/%s/"+stranger, oneOf(names...))},
+		[2]func(int) string{id, oneOf(stranger, "null", `""`, "a1b2c3")},
+		[2]func(int) string{between("10.0.3.%d", 1, 255), oneOf("127.0.0.1")},
+		// Another structure.
+		[2]func(int) string{id, oneOf(noColumn)},
+		[2]func(int) string{oneOf(noColumn), between("%d", 1, 9)},
+		[2]func(int) string{oneOf("[]"), between("[%d]", 1, 9)},
+		[2]func(int) string{oneOf(`[{"a":7},{"a":7}]`), oneOf(`[{"a":7},{"a":9}]`)},
+		// A code.
 		[2]func(int) string{oneOf("200"), oneOf("503")},
 		[2]func(int) string{oneOf("200", "201", "204", "206", "301", "302", "304", "307"), oneOf("403", "429")},
 		[2]func(int) string{oneOf("0"), between("%d", 1, 255)},
@@ -96,6 +139,7 @@ func (l *layout) chooseOutcome(oneOf func(...string) func(int) string) (usual, f
 		[2]func(int) string{between("%d", 100, 9000), oneOf("-1")},
 		[2]func(int) string{between("%d", 5, 80), between("%d", 30000, 31000)},
 	)
+	l.isLikeAName = strings.Contains(pair[1](0), stranger)
 	return pair[0], pair[1]
 }
 
@@ -104,20 +148,26 @@ func timeOfLine(i int) time.Time {
 }
 
 func (l *layout) event(i int, fails bool) event.Event {
-	values := make([]string, len(l.columns))
-	for c, column := range l.columns {
-		if values[c] = column(i); fails && c == l.outcome {
-			values[c] = l.failure()
-		}
-	}
+	var values []string
 	var fields []event.Field
-	for c, value := range values {
-		typed, err := event.ParseJSON(value)
-		if err != nil {
-			typed = event.String(value)
+	for c, column := range l.columns {
+		text := column(i)
+		if fails && c == l.outcome {
+			text = l.failure()
 		}
-		if fields = append(fields, event.Field{Name: l.names[c], Value: typed}); l.style == 3 {
-			values[c] = l.names[c] + "=" + value
+		for n, value := range strings.Split(text, nextColumn) {
+			if value == noColumn {
+				continue
+			}
+			name := l.names[c] + strings.Repeat("z", n)
+			typed, err := event.ParseJSON(value)
+			if err != nil {
+				typed = event.String(value)
+			}
+			if l.style == 3 {
+				value = name + "=" + value
+			}
+			values, fields = append(values, value), append(fields, event.Field{Name: name, Value: typed})
 		}
 	}
 	text := strings.Join(values, []string{" ", " | ", ";", " ", "", "", ""}[l.style])

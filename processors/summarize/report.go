@@ -31,6 +31,12 @@ func (v *volume) add(r reason, bytes int64) {
 	v.bytes[r] += bytes
 }
 
+// release notes that events which were taken for routine came out whole after all.
+func (v *volume) release(events, bytes int64) {
+	v.events[routine], v.events[tooFew] = v.events[routine]-events, v.events[tooFew]+events
+	v.bytes[routine], v.bytes[tooFew] = v.bytes[routine]-bytes, v.bytes[tooFew]+bytes
+}
+
 func (v *volume) merge(other *volume) {
 	for r := range reasons {
 		v.events[r] += other.events[r]
@@ -64,7 +70,7 @@ func (r *ranking) consider(name string, t *tally, summary event.Event) {
 	}
 	pattern := summary.WithBody(logpattern.WithoutSummaryFields(summary.Body))
 	text := pattern.Body.String()
-	if own, _ := pattern.Get(logpattern.PatternField); t.pattern != noPattern && t.Count > 1 {
+	if own, _ := pattern.Get(logpattern.PatternField); t.pattern != noPattern {
 		text = own.Str()
 	} else if len(pattern.Fields()) == 1 {
 		text = logpattern.Text(pattern)
@@ -104,6 +110,7 @@ func (r *report) noteWindow(v *volume, costliest ranking) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.total.summaries += v.summaries
+	r.total.release(v.events[tooFew], v.bytes[tooFew])
 	if total(v.bytes) == 0 {
 		return
 	}

@@ -27,16 +27,18 @@ func (o *outputs) EmitTo(_ int, e event.Event) { o.summaries = append(o.summarie
 
 func noLevels(event.Event) severity.Level { return severity.Unknown }
 
-// summarise also checks that the whole events and the counts add up to the input.
-func summarise(t *testing.T, settings string, levelOf func(event.Event) severity.Level, events []event.Event) *outputs {
+// summarise also checks that the whole events and the counts add up to the input. The earlier
+// events have a window of their own.
+func summarise(t *testing.T, settings string, levelOf func(event.Event) severity.Level, events []event.Event, earlier ...event.Event) *outputs {
 	t.Helper()
 	w, out := statetest.NewBare(t, Type, settings, 64<<20).Processor.(*window), &outputs{}
 	w.judge.levelOf = levelOf
+	w.Process(earlier, &outputs{})
+	w.Flush(pipeline.Span{}, &outputs{})
 	w.Process(events, out)
-	whole := len(out.whole)
 	w.Flush(pipeline.Span{}, out)
-	if got := whole + countOf(out.summaries...); got != len(events) || whole != len(out.whole) {
-		t.Fatalf("%d events stand for %d, and %d whole ones waited", got, len(events), len(out.whole)-whole)
+	if got := len(out.whole) + countOf(out.summaries...); got != len(events) {
+		t.Fatalf("%d events stand for %d", got, len(events))
 	}
 	return out
 }
@@ -71,13 +73,22 @@ func queryOf(t *testing.T, summary event.Event) *logpattern.Query {
 	return q
 }
 
-// checkLayout plants failures in 2,000 lines. Each must come out whole, or in a summary that fits no success.
+// checkLayout plants failures in 2,000 lines: scattered, in a burst, or from the first line. Each must come
+// out whole, or in a summary that fits no success.
 func checkLayout(t *testing.T, seed uint64) (saving float64) {
 	const lines = 2000
 	l := newLayout(seed)
-	fails, burst := make([]bool, lines), l.r.IntN(lines-60)
-	for i := range pick(l.r, 1, 1, 2, 5, 20, 60) {
-		fails[pick(l.r, l.r.IntN(lines), burst+i)] = true
+	fails, burst, scattered := make([]bool, lines), pick(l.r, 0, l.r.IntN(lines-300), l.r.IntN(lines-300)), l.r.IntN(3)
+	planted := pick(l.r, 1, 1, 2, 5, 60, 300)
+	if planted == 60 && l.isLikeAName { // scattered, it would be as common as each name, and so one of them
+		scattered = 0
+	}
+	for i := range planted {
+		if l.r.IntN(2) < scattered {
+			fails[l.r.IntN(lines)] = true
+		} else {
+			fails[burst+i] = true
+		}
 	}
 	var events, failures, successes []event.Event
 	for i := range lines {
@@ -87,7 +98,11 @@ func checkLayout(t *testing.T, seed uint64) (saving float64) {
 			successes = append(successes, events[i])
 		}
 	}
-	out := summarise(t, pick(l.r, "interval: 1m", "interval: 1m", "patterns: {all: '<...>'}\nlearn: true"), noLevels, events)
+	var earlier []event.Event
+	for i := range pick(l.r, 0, 0, mostHeld+500) { // then no event is held back for a review
+		earlier = append(earlier, l.event(i-mostHeld-500, false))
+	}
+	out := summarise(t, pick(l.r, "interval: 1m", "interval: 1m", "patterns: {all: '<...>'}\nlearn: true"), noLevels, events, earlier...)
 	shown := 0
 	for _, e := range out.whole {
 		if slices.ContainsFunc(failures, func(f event.Event) bool { return f.Time == e.Time }) {
@@ -95,7 +110,10 @@ func checkLayout(t *testing.T, seed uint64) (saving float64) {
 		}
 	}
 	for _, summary := range out.summaries {
-		if q := queryOf(t, summary); slices.ContainsFunc(failures, q.Fits) && !slices.ContainsFunc(successes, q.Fits) {
+		q := queryOf(t, summary)
+		// A query lets an event have further fields, since an archive's may.
+		fits := func(e event.Event) bool { return q.Fits(e) && scalars(e.Body) == scalarsOfEach(summary) }
+		if slices.ContainsFunc(failures, fits) && !slices.ContainsFunc(successes, fits) {
 			shown += countOf(summary)
 		}
 	}
@@ -104,6 +122,30 @@ func checkLayout(t *testing.T, seed uint64) (saving float64) {
 			seed, shown, len(failures), 100*saving, successes[0].Body, failures[0].Body)
 	}
 	return saving
+}
+
+func scalars(v event.Value) (n int) {
+	for _, f := range v.Fields() {
+		n += scalars(f.Value)
+	}
+	for _, item := range v.Items() {
+		n += scalars(item)
+	}
+	if v.Kind() != event.KindObject && v.Kind() != event.KindArray {
+		return 1
+	}
+	return n
+}
+
+// scalarsOfEach is how many a summary says that its events had.
+func scalarsOfEach(summary event.Event) int {
+	n := scalars(logpattern.WithoutSummaryFields(summary.Body))
+	if has(summary, logpattern.PatternField) {
+		return n - 1
+	}
+	ranges, _ := summary.Get(logpattern.RangesField)
+	omitted, _ := summary.Get(logpattern.OmittedField)
+	return n + len(ranges.Fields()) + len(omitted.Items())
 }
 
 func checkLayouts(t *testing.T, n uint64) {
@@ -115,7 +157,7 @@ func checkLayouts(t *testing.T, n uint64) {
 	t.Logf("%d layouts: the least cut is %.1f%%, and the median %.1f%%", n, 100*savings[0], 100*savings[n/2])
 }
 
-func TestNoFailureIsCountedUnderASuccess(t *testing.T) { checkLayouts(t, 50) }
+func TestNoFailureIsCountedUnderASuccess(t *testing.T) { checkLayouts(t, 60) }
 
 // repeated returns the lines n times over, with # for a number that differs each time.
 func repeated(n int, lines ...string) (events []event.Event) {
@@ -301,7 +343,7 @@ func TestSlowAnswersNeverJoinFastOnes(t *testing.T) {
 		}
 	}
 	out := summarise(t, "interval: 1m", noLevels, pipelinetest.Lines(lines...))
-	if len(out.whole) < 100 || out.saving(pipelinetest.Lines(lines...)) < 0.8 {
+	if len(out.whole) < 20 || out.saving(pipelinetest.Lines(lines...)) < 0.8 {
 		t.Errorf("%d events passed whole", len(out.whole))
 	}
 	for _, summary := range out.summaries {

@@ -25,7 +25,7 @@ func TestRecoveryChangesNothing(t *testing.T) {
 
 func TestStoredForm(t *testing.T) {
 	statetest.WantStoredForm(t, Type, twoPatterns,
-		"010401020901076d657373616765050e706f6c6c6564207175657565203280a8a699c594b9863100028db5a8eb86aed6ce82013880a8a699c594b9863180a8a699c594b9863100",
+		"0106020001020901076d657373616765050e706f6c6c6564207175657565203280a8a699c594b98631000281afb2fd9e9588dc163801010080a8a699c594b9863180a8a699c594b986310000",
 		`{"message":"polled queue 1"}`, `{"message":"polled queue 2"}`)
 }
 
@@ -35,7 +35,7 @@ func TestWhatIsLearntKeepsItsStoredForm(t *testing.T) {
 	b.Take(repeated(40, "2024-03-05 14:07:09 WARN worker-# took 1.5 ms for /a/b", `{"id":"a1b2c3d4#","ok":true}`)...)
 	var w event.BinaryWriter
 	b.Processor.(*window).Shared().Snapshot(&w)
-	if got := fmt.Sprintf("%x", sha256.Sum256(w.Bytes())); got != "bdbff5a1bc1b49d568930face91f44cede9aaff5527bd4b6c44a37e6701a986d" {
+	if got := fmt.Sprintf("%x", sha256.Sum256(w.Bytes())); got != "83493d76148eae7fff0c679f77a4374a34ec212092019dc72771f13a8be90fe6" {
 		t.Errorf("the stored form changed, to %s", got)
 	}
 }
@@ -87,9 +87,9 @@ func TestAFullWindowPassesEventsWhole(t *testing.T) {
 
 func TestEachSummaryOfABacklogIsOfItsOwnWindow(t *testing.T) {
 	const minutes = 24 * 60
-	p := pipelinetest.NewProcessor(t, Type, twoPatterns)
+	p := pipelinetest.NewProcessor(t, Type, "interval: 1m")
 	for i := -1; i < 2*minutes; i++ {
-		p.Process(statetest.At(t, time.Duration(max(i, 0))*30*time.Second, `{"message":"served request 7"}`))
+		p.Process(statetest.At(t, time.Duration(max(i, 0))*30*time.Second, `{"message":"served request 7","note":"%s"}`, strings.Repeat("long ", 40)))
 	}
 	p.Cut()
 	summaries := p.Take(Summaries)

@@ -37,13 +37,13 @@ func TestRepeatsBecomeAPatternAndACount(t *testing.T) {
 	summaries := p.Take(Summaries)
 	name, _ := summaries[0].Get(logpattern.NameField)
 	want := `{"msg":"sent 200 in <11..29> ms","svc":"cart","pattern_name":"` + name.Str() + `","pattern_count":19,` +
-		`"pattern_first":"2026-01-01T00:00:01Z","pattern_last":"2026-01-01T00:00:19Z","pattern_sums":[380],"pattern_ranges":{"size":[2001,2019,38190]}}`
+		`"pattern_first":"2026-01-01T00:00:01Z","pattern_last":"2026-01-01T00:00:19Z","pattern_sums":[380],"pattern_ranges":{"size":[2001,2019,38190]},"pattern_omitted":["at"]}`
 	if got := pipelinetest.JSON(summaries); !slices.Equal(got, []string{want}) {
 		t.Errorf("got %s", got)
 	}
 }
 
-const atEpoch = `"pattern_first":"2026-01-01T00:00:00Z","pattern_last":"2026-01-01T00:00:00Z"`
+const atEpoch = `"pattern_first":"2026-01-01T00:00:00Z"`
 
 func TestFixedPatternsGiveAnExampleAndACount(t *testing.T) {
 	const patterns = "patterns: {rolled: 'Rolled segment <#>', left: 'User <*> left'}"
@@ -153,10 +153,23 @@ func TestWhatIsNeverSummarised(t *testing.T) {
 
 func TestField(t *testing.T) {
 	p := pipelinetest.NewProcessor(t, Type, "field: a.b\npatterns: {ok: 'took <#> ms'}")
-	p.Process(pipelinetest.Events(t, `{"a":{"b":"took 1 ms"}}`, `{"a":{"b":"took 2 ms"}}`, `{"a":{"b":"took 3 ms"}}`, `{"message":"took 3 ms"}`)...)
+	p.Process(append(repeated(20, `{"a":{"b":"took # ms"}}`), repeated(1, `{"message":"took 3 ms"}`)...)...)
 	p.Wait(time.Minute)
-	expect(t, p, "", `{"a":{"b":"took 1 ms"}}`, `{"message":"took 3 ms"}`)
-	expect(t, p, Summaries, `{"a":{"b":"took 2 ms"},"pattern":"{\"a\":{\"b\":\"took <2..3> ms\"}}","pattern_name":"ok","pattern_count":2,`+atEpoch+`,"pattern_sums":[5]}`)
+	expect(t, p, "", `{"a":{"b":"took 1000 ms"}}`, `{"message":"took 3 ms"}`)
+	expect(t, p, Summaries, `{"a":{"b":"took 1001 ms"},"pattern":"{\"a\":{\"b\":\"took <1001..1019> ms\"}}","pattern_name":"ok","pattern_count":19,`+atEpoch+`,"pattern_sums":[19190]}`)
+}
+
+func TestASummaryIsNeverLargerThanItsEvents(t *testing.T) {
+	for _, settings := range []string{"interval: 1m", "patterns: {all: '<...>'}"} {
+		for _, line := range []string{"ok", "took # ms", "#,#,#,#,#,#,#,#,#,#,#,#", `{"a":#,"b":[#,#],"id":"f00d#"}`} {
+			for n := range 30 {
+				events := repeated(n+1, line)
+				if out := summarise(t, settings, noLevels, events); out.saving(events) < 0 || n == 29 && len(out.summaries) != 1 {
+					t.Errorf("%d of %q give %q", n+1, line, pipelinetest.JSON(out.summaries))
+				}
+			}
+		}
+	}
 }
 
 func brokerLog(n int) []event.Event {

@@ -24,6 +24,9 @@ const (
 type trails struct {
 	streams  map[uint64]*stream
 	problems int64
+	// last is the stream of lastKey, which is likely to be wanted again.
+	last    *stream
+	lastKey uint64
 }
 
 type stream struct {
@@ -34,17 +37,18 @@ type stream struct {
 	shape    uint64 // the problem's
 }
 
-func (t *trails) follows(key uint64, e event.Event, level severity.Level, r logpattern.Reading) bool {
-	s := t.stream(key)
+func (t *trails) follows(s *stream, e event.Event, level severity.Level, r *logpattern.Reading) bool {
 	switch {
 	case level.IsProblem():
 		t.problems++
-		s.problem, s.left, s.shape = t.problems, longestTrail, r.Shape
+		if s.problem, s.left, s.shape = t.problems, longestTrail, 0; r != nil {
+			s.shape = r.Shape
+		}
 		return false
 	case level != severity.Unknown:
 		s.left, s.levelled = 0, min(s.levelled+1, mostLevelled)
 		return false
-	case r.Trail == nil:
+	case r == nil:
 		return s.left > 0
 	case s.left > 0 && s.continuesWith(e, r):
 		s.left--
@@ -55,7 +59,10 @@ func (t *trails) follows(key uint64, e event.Event, level severity.Level, r logp
 	}
 }
 
-func (s *stream) continuesWith(e event.Event, r logpattern.Reading) bool {
+// statesLevels is true if a line without one is unlike a problem, whatever their shapes.
+func (s *stream) statesLevels() bool { return s.levelled == mostLevelled }
+
+func (s *stream) continuesWith(e event.Event, r *logpattern.Reading) bool {
 	trail := r.Trail
 	if trail.Events++; trail.Last != s.problem {
 		trail.Last, trail.Problems = s.problem, trail.Problems+1
@@ -71,6 +78,13 @@ func (s *stream) continuesWith(e event.Event, r logpattern.Reading) bool {
 }
 
 func (t *trails) stream(key uint64) *stream {
+	if t.last == nil || key != t.lastKey {
+		t.last, t.lastKey = t.obtain(key), key
+	}
+	return t.last
+}
+
+func (t *trails) obtain(key uint64) *stream {
 	s := t.streams[key]
 	if s != nil {
 		return s
@@ -99,7 +113,7 @@ func (t *trails) snapshot(w *event.BinaryWriter) {
 }
 
 func (t *trails) restore(r *event.BinaryReader) {
-	t.problems, t.streams = r.Int(), map[uint64]*stream{}
+	*t = trails{problems: r.Int(), streams: map[uint64]*stream{}}
 	for range r.Count() {
 		key := uint64(r.Int())
 		t.streams[key] = &stream{r.Int(), r.Int(), r.Int(), uint64(r.Int())}

@@ -11,8 +11,13 @@ import (
 	"weir/processors/internal/stored"
 )
 
-// fewestToReview new tallies, and half as many again as there were, call for a review in mid-window.
-const fewestToReview = 2048
+const (
+	// fewestToReview new tallies, and twice as many as there were, call for a review in mid-window.
+	fewestToReview = 4096
+	// A window holds back this many events of the shapes that have had no more, until a review can
+	// judge each by the events after it too.
+	mostHeld = 4096
+)
 
 // window counts the routine events of one window.
 type window struct {
@@ -22,16 +27,10 @@ type window struct {
 	bytes      int
 	// reviewed is how many tallies the last review left.
 	reviewed int
+	// held counts the events that were held back.
+	held int
 	// volume is for the report alone, and starts afresh after a restart.
 	volume volume
-}
-
-type tally struct {
-	*logpattern.Tally
-	identity uint64
-	pattern  int
-	// bytes is the size of the events counted.
-	bytes int64
 }
 
 // NewWindow implements pipeline.Sharing.
@@ -59,7 +58,7 @@ func (w *window) Process(events []event.Event, out pipeline.Emitter) {
 			out.Emit(e)
 		}
 	}
-	if len(w.tallies) > w.reviewed+max(w.reviewed/2, fewestToReview) {
+	if added := len(w.tallies) - w.reviewed; added > max(2*w.reviewed, fewestToReview) || batch.events[lackOfMemory] > 0 && added > w.reviewed/8 {
 		w.review()
 	}
 	w.volume.merge(&batch)
@@ -67,27 +66,30 @@ func (w *window) Process(events []event.Event, out pipeline.Emitter) {
 }
 
 func (w *window) count(e event.Event, v verdict, size int64, maxBytes int, out pipeline.Emitter) reason {
-	if t := w.byIdentity[v.Identity]; t != nil {
-		t.Add(e.Time, v.Reading)
-		t.bytes += size
-		out.Drop("summarized")
-		return routine
-	}
-	if w.bytes+groups.Footprint(e) > maxBytes {
+	identity := identityOf(e, v.Reading, v.pattern)
+	t, mayHold := w.byIdentity[identity], w.held < mostHeld && v.Seen <= mostHeld && 4*w.bytes < maxBytes
+	switch {
+	case t != nil && !mayHold:
+		w.bytes += t.add(e, v.Reading, size, w.bytes < maxBytes/2)
+	case w.bytes+groups.Footprint(e) > maxBytes:
 		out.Count("passed_for_lack_of_memory")
 		return lackOfMemory
+	default:
+		t = &tally{Tally: logpattern.NewTally(e, v.Reading), identity: identity, pattern: v.pattern, bytes: size, isHeld: mayHold}
+		if w.keep(t); mayHold {
+			w.held++
+		}
 	}
-	w.keep(&tally{logpattern.NewTally(e, v.Reading), v.Identity, v.pattern, size})
 	return routine
 }
 
 func (w *window) keep(t *tally) {
-	const tallyBytes = 80
 	if w.byIdentity == nil {
 		w.byIdentity = map[uint64]*tally{}
 	}
-	w.tallies, w.byIdentity[t.identity] = append(w.tallies, t), t
-	w.bytes += tallyBytes + t.Size() + groups.Footprint(t.Example)
+	if w.tallies, w.bytes = append(w.tallies, t), w.bytes+t.size(); !t.isHeld {
+		w.byIdentity[t.identity] = t
+	}
 }
 
 // Flush implements pipeline.Windowed.
@@ -99,10 +101,24 @@ func (w *window) Flush(_ pipeline.Span, out pipeline.Emitter) {
 		if t.pattern != noPattern {
 			name = w.judge.Patterns[t.pattern].Key
 		}
-		summary := t.Summary(name, t.pattern != noPattern)
-		out.EmitTo(1, summary)
-		w.volume.summaries += int64(summary.Body.Size())
-		costliest.consider(name, t, summary)
+		var summary event.Event
+		if t.Count > 1 {
+			summary = t.Summary(name, t.pattern != noPattern)
+		}
+		if size := int64(summary.Body.Size()); t.Count > 1 && (size < t.bytes || !t.hasAll()) {
+			out.EmitTo(1, summary)
+			for range t.Count - 1 {
+				out.Drop("summarized")
+			}
+			w.volume.summaries += size
+			costliest.consider(name, t, summary)
+			continue
+		}
+		out.Emit(t.Example)
+		for _, e := range t.others {
+			out.Emit(e)
+		}
+		w.volume.release(t.Count, t.bytes)
 	}
 	w.judge.report.noteWindow(&w.volume, costliest)
 	*w = window{judge: w.judge}
@@ -112,16 +128,21 @@ func (w *window) Flush(_ pipeline.Span, out pipeline.Emitter) {
 func (w *window) review() {
 	j, tallies := w.judge, w.tallies
 	clear(w.byIdentity)
-	w.tallies, w.bytes = nil, 0
+	w.tallies = nil
 	for _, t := range tallies {
-		if r, ok := j.learner.Review(t.Example.Body, j.groupOf(t.Example)); ok && t.Widen(r) {
+		// One that no longer fits its reading takes no further events, lest they hide it.
+		r := j.learner.Review(t.Example.Body, j.groupOf(t.Example))
+		if t.isHeld = r == nil || !t.Widen(r); !t.isHeld {
 			t.identity = identityOf(t.Example, r, t.pattern)
-			if first := w.byIdentity[t.identity]; first != nil && first.Merge(t.Tally) {
-				first.bytes += t.bytes
+			if first := w.byIdentity[t.identity]; first != nil && first.merge(t) {
 				continue
 			}
 		}
 		w.keep(t)
+	}
+	w.bytes = 0
+	for _, t := range w.tallies {
+		w.bytes += t.size()
 	}
 	w.reviewed = len(w.tallies)
 }
@@ -129,11 +150,13 @@ func (w *window) review() {
 // Size implements pipeline.Stateful.
 func (w *window) Size() int { return w.bytes }
 
-const windowVersion = 2
+const windowVersion = 3
 
 // Snapshot implements pipeline.Stateful.
 func (w *window) Snapshot(out *event.BinaryWriter) {
 	out.Int(windowVersion)
+	out.Int(int64(w.held))
+	out.Int(int64(w.reviewed))
 	out.Count(len(w.tallies))
 	for _, t := range w.tallies {
 		out.Int(int64(t.pattern))
@@ -141,6 +164,11 @@ func (w *window) Snapshot(out *event.BinaryWriter) {
 		out.Int(t.Count)
 		out.Int(int64(t.identity))
 		out.Int(t.bytes)
+		out.Bool(t.isHeld)
+		out.Count(len(t.others))
+		for _, e := range t.others {
+			out.Event(e)
+		}
 		t.Snapshot(out)
 	}
 }
@@ -150,14 +178,19 @@ func (w *window) Restore(r *event.BinaryReader) error {
 	if err := stored.CheckVersion(r, windowVersion); err != nil {
 		return err
 	}
+	w.held, w.reviewed = int(r.Int()), int(r.Int())
 	for range r.Count() {
 		t := &tally{pattern: int(r.Int()), Tally: &logpattern.Tally{Example: stored.ReadEvent(r), Count: r.Int()}}
-		t.identity, t.bytes = uint64(r.Int()), r.Int()
+		t.identity, t.bytes, t.isHeld = uint64(r.Int()), r.Int(), r.Bool()
+		for range r.Count() {
+			t.others = append(t.others, stored.ReadEvent(r))
+		}
 		if t.Restore(r); t.pattern < noPattern || t.pattern >= len(w.judge.Patterns) {
 			return stored.ErrMismatch
 		}
 		w.keep(t)
 		w.volume.bytes[routine] += t.bytes
+		w.volume.events[routine] += t.Count
 	}
 	return nil
 }

@@ -22,13 +22,13 @@ func generalize(patterns, group []*cluster) []*cluster {
 		merged.count += s.count
 		merged.bytes += s.bytes
 	}
-	var narrowest, telling position
+	var narrowest, telling variation
 	for i := range merged.tokens {
 		if !slices.ContainsFunc(group, func(s *cluster) bool { return s.tokens[i] != merged.tokens[i] }) {
 			continue
 		}
 		merged.tokens[i] = wordPlaceholder
-		p := describePosition(group, i, merged.count)
+		p := describeVariation(group, i, merged.count)
 		if narrowest.variants == 0 || p.variants < narrowest.variants {
 			narrowest = p
 		}
@@ -48,16 +48,16 @@ func generalize(patterns, group []*cluster) []*cluster {
 	return patterns
 }
 
-// position describes the words at one index of a group's tokens.
-type position struct {
+// variation describes the words at one index of a group's tokens.
+type variation struct {
 	index, variants int
 	// common is the word that commonShare of the messages have, if any.
 	common string
 }
 
-func describePosition(group []*cluster, index int, total int64) position {
+func describeVariation(group []*cluster, index int, total int64) variation {
 	counts, most := map[string]int64{}, int64(0)
-	p := position{index: index}
+	p := variation{index: index}
 	for _, s := range group {
 		word := s.tokens[index]
 		counts[word] += s.count
@@ -70,7 +70,7 @@ func describePosition(group []*cluster, index int, total int64) position {
 }
 
 // split parts the group by word. Of many words, only a common one is set apart.
-func (p position) split(group []*cluster) [][]*cluster {
+func (p variation) split(group []*cluster) [][]*cluster {
 	var parts [][]*cluster
 	indexes := map[string]int{}
 	for _, s := range group {

@@ -1,6 +1,9 @@
 package logpattern
 
-import "math"
+import (
+	"cmp"
+	"slices"
+)
 
 func newShape(lexemes []lexeme) *shape {
 	values := 0
@@ -9,10 +12,10 @@ func newShape(lexemes []lexeme) *shape {
 			values++
 		}
 	}
-	s := &shape{places: make([]place, 0, values)}
+	s := &shape{columns: make([]column, 0, values)}
 	for i := range lexemes {
 		if lexemes[i].kind >= kindInteger {
-			s.places = append(s.places, place{flags: surroundings(lexemes, i)})
+			s.columns = append(s.columns, column{place: place{flags: surroundings(lexemes, i)}})
 		}
 	}
 	return s
@@ -46,100 +49,190 @@ func surroundings(lexemes []lexeme, i int) uint8 {
 	return 0
 }
 
+// operand is a value of the event that is being judged.
+type operand struct {
+	*lexeme
+	// value is a hash unless isNumber. last is the one that the place had before.
+	value, unit, last float64
+	isNumber, isHole  bool
+	// isOrdered is set for a number of a place that has little else.
+	isOrdered bool
+}
+
+func (o *operand) set(x *lexeme) {
+	o.lexeme = x
+	if o.value, o.unit, o.isNumber = x.number(); !o.isNumber {
+		o.value = float64(x.hash >> 11)
+	}
+}
+
 // judge makes each value either a hole or a part of the identity.
-func (l *Learner) judge(s *shape, key, kind uint64, lexemes []lexeme, group uint64) (Reading, bool) {
-	r := Reading{Shape: key, Identity: key, kind: kind, Trail: &s.Trail, Holes: l.holes[:0], lexemes: lexemes, group: group}
-	places, prefix, young := s.places, group, s.seen <= youngShape
+func (l *Learner) judge(s *shape, key, kind uint64, lexemes []lexeme, group uint64) bool {
+	r := &l.reading
+	*r = Reading{Shape: key, Identity: key, kind: kind, Trail: &s.Trail, Seen: s.seen, Holes: r.Holes[:0], relations: r.relations[:0], lexemes: lexemes, group: group}
+	l.columns, l.operands = s.columns, slices.Grow(l.operands[:0], len(s.columns))
+	prefix, young := group, s.seen <= youngShape
 	for i := range lexemes {
-		x := &lexemes[i]
+		x, n := &lexemes[i], len(l.operands)
 		if young {
 			prefix = mix(prefix+x.marks, x.masked())
 		}
 		switch {
 		case x.kind == kindWord:
 		case x.kind < kindInteger:
-			r.Holes = append(r.Holes, x.hole())
-		case len(places) == 0: // two shapes have one hash
-			return Reading{}, false
+			if r.addHole(x).isExact = x.isStranger; x.isStranger {
+				r.Identity, r.surprise = mix(r.Identity+uint64(i), x.hash), mix(r.surprise, x.hash)
+			}
+		case n == len(s.columns): // two shapes have one hash
+			return false
 		default:
-			p := &places[0]
-			count := l.weigh(p, x)
-			varies := young && l.borrow(p, prefix, lexemes, i) || p.varies(x, !l.learning)
-			l.judgeValue(&r, p, x, count, varies)
-			places = places[1:]
+			l.operands = l.operands[:n+1]
+			c, o := &s.columns[n], &l.operands[n]
+			o.set(x)
+			o.last = c.last
+			count := l.weigh(&c.place, o)
+			varies, isSettled := false, false
+			if young {
+				varies, isSettled = l.borrow(&c.place, o, prefix, lexemes, i)
+			}
+			l.judgeValue(c, o, i, count, varies || c.varies(x, !l.learning && !isSettled))
+			l.relate(c)
 		}
 	}
-	l.holes, r.surprise = r.Holes, r.surprise+uint64(r.rarest.hash)
-	return r, true
+	r.surprise += uint64(r.rarest.hash)
+	return true
 }
 
-func (x *lexeme) hole() Hole {
-	return Hole{Leaf: x.leaf, Start: x.start, End: x.start + int32(len(x.text)), Word: x.kind == kindMark}
+func (r *Reading) addHole(x *lexeme) *Hole {
+	r.Holes = slices.Grow(r.Holes, 1)[:len(r.Holes)+1]
+	h := &r.Holes[len(r.Holes)-1]
+	*h = Hole{position: x.position(), End: x.start + int32(len(x.text)), Word: x.kind == kindMark, hash: x.hash}
+	return h
 }
+
+func (x *lexeme) position() position { return position{x.leaf, x.start} }
 
 // weigh returns how often a place has had a value.
-func (l *Learner) weigh(p *place, x *lexeme) int32 {
+func (l *Learner) weigh(p *place, x *operand) int32 {
 	if l.learning {
 		return p.observe(x)
 	}
 	return p.countOf(x.hash)
 }
 
-func (l *Learner) judgeValue(r *Reading, p *place, x *lexeme, count int32, varies bool) {
-	// A hole's form is a part of the identity: a number's size, and whether it is a number at all.
-	const opaque, stranger, usual, far = 1, 2, 3, 4
-	form, ceiling := uint64(opaque), math.Inf(1)
-	value, unit, isNumber := x.number()
-	isMeasured := isNumber && p.isNumeric() && p.flags&suffix == 0 && (!x.isLong() || p.sizes.isEstablished())
-	hasRange := isMeasured && isQuantity(x)
-	if isMeasured {
-		power := powerOf(max(value, unit))
-		if l.learning {
-			p.sizes.observe(power)
+func (l *Learner) judgeValue(c *column, x *operand, i int, count int32, varies bool) {
+	r := &l.reading
+	x.isOrdered = x.isNumber && c.isNumeric()
+	isMeasured := x.isOrdered && c.flags&suffix == 0
+	if l.learning && isMeasured {
+		if c.stretches.counted == shrinkAfter {
+			c.sizes.age()
+			c.stretches.shrink()
 		}
-		if form = usual + uint64(p.sizes.moves)<<8; p.sizes.isFar(power) && !p.sizes.isScattered() {
-			if form = far + uint64(power)/4<<8; p.sizes.isEstablished() && varies {
-				r.Outlier, r.surprise = r.Outlier || power > p.sizes.anchor && hasRange, mix(r.surprise+uint64(x.leaf), form)
-			}
-			hasRange = hasRange || x.text[0] != '0' // so that the summary says how far
-		}
-		if p.flags&isDuration != 0 || !p.isCounter() && p.sizes.hasUsualSize() {
-			var least int32
-			least, ceiling = p.sizes.band(power)
-			form = mix(form, uint64(least))
-		}
-	} else if p.isNumeric() && !isNumber {
-		form = stranger
+		c.sizes.observe(x.value, powerOf(max(x.value, x.unit)))
+		c.stretches.observe(x.value, x.unit)
 	}
-	r.ServerError = r.ServerError || p.isServerError(x)
+	r.ServerError = r.ServerError || c.isServerError(x.lexeme)
 	// A short code where identifiers are usual is no identifier.
-	if varies && !p.setsApart(x, count) && (!isNumber || p.isNumeric() || len(x.text) >= 4) {
-		hole := x.hole()
-		hole.Measured, hole.Value, hole.ceiling = hasRange, value, ceiling
-		r.Identity, r.Holes = mix(r.Identity, form), append(r.Holes, hole)
+	if x.isHole = varies && !c.setsApart(x.lexeme, count) && (!x.isNumber || c.isNumeric() || len(x.text) >= 4); x.isHole {
+		if hole := r.addHole(x.lexeme); isMeasured && (!x.isLong() || c.stretches.isEstablished()) {
+			l.measure(hole, c, x, i)
+		} else {
+			r.classify(c, x)
+		}
 		return
 	}
 	r.Identity = mix(r.Identity, x.hash)
 	const uncommon = 20
 	switch {
-	case p.mayBeOutcome():
+	case c.mayBeOutcome():
 		r.surprise = mix(r.surprise, x.hash)
-	case p.isUnsettled() || count > 1 && uncommon*count >= p.seen:
+	case c.isUnsettled() || count > 1 && uncommon*count >= c.seen:
 	case r.rarest.count == 0 || count < r.rarest.count:
 		r.rarest = valueCount{uint32(mix(x.hash, uint64(x.leaf))), count}
 	}
 }
 
-// isQuantity is false for numbers that only an identifier or a time would be.
-func isQuantity(x *lexeme) bool {
-	whole := skipDigits(x.text, 0)
-	return whole < 10 && (whole == 1 || x.text[0] != '0' || at(x.text, whole) == ':')
+// classify keeps a value that is no measurement from those of another form than is usual.
+func (r *Reading) classify(c *column, x *operand) {
+	form, usual := x.form(), c.forms.winner
+	class := uint64(usual) << 2
+	if c.isNumeric() && !x.isNumber {
+		class++
+	}
+	if !x.isOrdered && usual != 0 && c.flags&suffix == 0 && (form > usual+1 || form < usual-1) {
+		class, r.surprise = class+2, mix(r.surprise, uint64(x.leaf))
+	}
+	r.Identity = mix(r.Identity, class)
+}
+
+// form is near that of like values: an identifier's length, or an address's network.
+func (x *lexeme) form() uint32 {
+	if x.kind == kindAddress && len(x.text) < macLength {
+		return uint32(Hash(x.text[:skipDigits(x.text, 0)]))>>8 | 1<<24
+	}
+	return uint32(len(x.text))
+}
+
+// measure keeps a number from those of another size: beyond a gap, in another band, or at a limit.
+func (l *Learner) measure(h *Hole, c *column, x *operand, i int) {
+	r, m := &l.reading, c.stretches.modeOf(x.value, x.unit)
+	h.Measured, h.Value, h.floor, h.ceiling = c.isQuantity(x), x.value, m.floor, m.ceiling
+	class := uint64(m.id) << 8
+	if m.isUnusual || m.isOutlying {
+		r.Outlier, r.surprise = r.Outlier || m.isOutlying && h.Measured, mix(r.surprise+uint64(x.leaf), class)
+	}
+	if isCounter := c.isCounter(); c.flags&isDuration != 0 || !isCounter && c.sizes.hasUsualSize() {
+		least, ceiling := c.sizes.band(powerOf(max(x.value, x.unit)))
+		class, h.ceiling = mix(class, uint64(least)), min(h.ceiling, ceiling)
+		if x.value >= c.sizes.peak && !isCounter && l.isLimit(c, x, i) {
+			class, h.floor = mix(class, x.hash), x.value
+		}
+	}
+	r.Identity = mix(r.Identity, class)
+}
+
+// isLimit reports whether the greatest number of a place is all there is room for: the whole of a
+// percentage or a ratio, a number that its event also states, or one that comes far more often than others.
+func (l *Learner) isLimit(c *column, x *operand, i int) bool {
+	const often, around = 4, 8
+	if x.value == 100 || x.value == 1 && x.unit < 1 || c.sizes.atPeak < often && l.learning && c.stretches.isStill() {
+		return true // a review decides on a new peak
+	}
+	if c.sizes.atPeak >= often && x.value == c.sizes.peak {
+		top := c.stretches.all[len(c.stretches.all)-1]
+		choices, others := (x.value-valueAt(top.from+1))/x.unit, float64(top.hits-c.sizes.atPeak)
+		if others < often || float64(c.sizes.atPeak)*choices >= often*max(others, choices) {
+			return true
+		}
+	}
+	lexemes, values := l.reading.lexemes, 0
+	for j := range lexemes {
+		if y := &lexemes[j]; y.kind >= kindInteger {
+			if y.hash == x.hash && j >= i-around && j <= i+around && values < len(l.columns) && !l.columns[values].hasAtLeast(often) {
+				return c.stretches.isEstablished()
+			}
+			values++
+		}
+	}
+	return false
+}
+
+// isQuantity is false for numbers that only an identifier or a time would be: padded ones, and long
+// ones where there are no others.
+func (c *column) isQuantity(x *operand) bool {
+	const long = 1e9
+	if x.text[0] == '0' && isDigit(at(x.text, 1)) && at(x.text, 2) != ':' {
+		return false
+	}
+	return x.value < long || len(c.stretches.all) > 1 && c.stretches.all[0].to < scaleOf(long)
 }
 
 // borrow reports whether a value varies in the shapes that agree with its own up to the next
 // word, or that have the same name before it. So a header's thread is learnt once, for all messages.
-func (l *Learner) borrow(p *place, prefix uint64, lexemes []lexeme, i int) bool {
-	x, key, found := &lexemes[i], mix(prefix, uint64(i)), false
+// isSettled is set if they have shown it to be one of a fixed set.
+func (l *Learner) borrow(p *place, x *operand, prefix uint64, lexemes []lexeme, i int) (varies, isSettled bool) {
+	key, found := mix(prefix, uint64(i)), false
 	if p.flags&suffix != 0 {
 		for key = x.marks; !found; i-- {
 			key, found = mix(key, lexemes[i-1].masked()), lexemes[i-1].kind == kindWord
@@ -149,15 +242,19 @@ func (l *Learner) borrow(p *place, prefix uint64, lexemes []lexeme, i int) bool 
 		key, found = mix(key+lexemes[i].marks, lexemes[i].masked()), lexemes[i].kind == kindWord
 	}
 	if !found {
-		return false
+		return false, false
 	}
-	prior := l.placeIn(&l.priors, key)
+	prior := l.priors.lookUp(key, l.learning)
 	if prior == nil {
-		return false
+		return false, false
 	}
 	prior.flags |= p.flags & (hasUnit | isDuration | namedOutcome | suffix)
 	count := l.weigh(prior, x)
+	p.forms.winner = cmp.Or(p.forms.winner, prior.forms.winner)
+	if prior.holdsStatuses() {
+		p.flags |= prior.flags & sawSuccess
+	}
 	// Its own values are evidence too: statuses that repeat are not identifiers.
 	repeatsStatuses := p.holdsStatuses() && int(p.seen) > len(p.values)
-	return prior.varies(x, !l.learning) && !prior.setsApart(x, count) && !repeatsStatuses
+	return prior.varies(x.lexeme, !l.learning) && !prior.setsApart(x.lexeme, count) && !repeatsStatuses, !prior.overflowed && int(prior.seen) >= 8*len(prior.values)
 }

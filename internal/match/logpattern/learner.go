@@ -14,7 +14,7 @@ const (
 	forgetAfter            = int64(12 * time.Hour)
 	fewestBetweenRotations = 10_000
 	// A kind's first event passes whole, or many if a measurement is far out.
-	wholeFirst, wholeOutliers = 1, 100
+	wholeFirst, wholeOutliers = 1, 20
 )
 
 // Learner finds patterns in a stream of events, in bounded memory, and judges each event by
@@ -26,23 +26,29 @@ const (
 type Learner struct {
 	shapes table[shape, *shape]
 	// priors holds evidence on values, and words on words and names, by what comes before them.
-	priors, words table[place, *place]
-	streaks       table[streak, *streak]
+	priors table[place, *place]
+	words  table[wordPlace, *wordPlace]
+	// uses counts each word of the places that have many.
+	uses    table[use, *use]
+	streaks table[streak, *streak]
 	// rotated is the event time of the last forgetting, and sinceRotation counts events.
 	rotated, sinceRotation int64
 
 	learning bool
 	line     line
 	general  []lexeme
-	holes    []Hole
+	reading  Reading
+	columns  []column
+	operands []operand
 	fields   []uint64
 }
 
 // shape is the events that differ only in their values, and in words that are known to vary.
 type shape struct {
-	places []place
-	seen   int64
-	Trail  Trail
+	columns []column
+	seen    int64
+	kind    uint64 // of its last event
+	Trail   Trail
 }
 
 // Trail is for a caller that notes which shapes come only after a problem.
@@ -61,16 +67,23 @@ type streak struct {
 	events int64
 }
 
+// position is a place in an event. Leaf numbers the event's scalars in order, and Start is an offset in a text.
+type position struct{ Leaf, Start int32 }
+
 // Hole is a part of an event that a summary leaves out.
 type Hole struct {
-	// Leaf numbers the event's scalars in order. Start and End are offsets in a text.
-	Leaf, Start, End int32
-	Word             bool
+	position
+	End  int32
+	Word bool
 	// Measured is set if Value is the hole's number, without its sign.
 	Measured bool
 	Value    float64
-	// ceiling is above all the numbers that may share a range with it. Tallies do not need it.
-	ceiling float64
+	// hash is of the text, or 0 for a time.
+	hash uint64
+	// The numbers that may share a range with it are from floor up to ceiling. With isExact, no other
+	// text may share it. Tallies do not need these.
+	isExact        bool
+	floor, ceiling float64
 }
 
 // Reading is what a Learner makes of an event. It is valid until the next.
@@ -81,7 +94,10 @@ type Reading struct {
 	kind, surprise uint64
 	rarest         valueCount
 	// Holes are in the event's order, and correspond between events with one identity.
-	Holes   []Hole
+	Holes     []Hole
+	relations []relation
+	// Seen counts the events of its shape.
+	Seen    int64
 	lexemes []lexeme
 	group   uint64
 	Trail   *Trail
@@ -95,68 +111,65 @@ type Reading struct {
 func (l *Learner) SetLimit(bytes int) {
 	// Only shapes multiply with the fields of an event, so the rest stay small.
 	part := min(bytes/8, 2<<20)
-	l.shapes.setLimit(bytes - 4*part)
+	l.shapes.setLimit(bytes - 5*part)
 	l.priors.setLimit(part)
 	l.words.setLimit(2 * part)
+	l.uses.setLimit(part)
 	l.streaks.setLimit(part)
 }
 
 // Size estimates the memory in use.
 func (l *Learner) Size() int {
-	return l.shapes.bytes() + l.priors.bytes() + l.words.bytes() + l.streaks.bytes()
+	return l.shapes.bytes() + l.priors.bytes() + l.words.bytes() + l.uses.bytes() + l.streaks.bytes()
 }
 
 // Shapes returns how many shapes are remembered.
 func (l *Learner) Shapes() int { return len(l.shapes.young) + len(l.shapes.old) }
 
-// Read learns from an event. Events of different groups are learnt apart. ok is false for
+// Read learns from an event. Events of different groups are learnt apart. It returns nil for
 // an event that is too large to have a pattern.
-func (l *Learner) Read(body event.Value, group uint64) (_ Reading, ok bool) {
+func (l *Learner) Read(body event.Value, group uint64) *Reading {
 	l.learning = true
 	return l.read(body, group)
 }
 
-// Review reads an event again by all that is known now, and learns nothing. ok is false if its
-// shape has been forgotten.
-func (l *Learner) Review(body event.Value, group uint64) (_ Reading, ok bool) {
+// Review reads an event again by all that is known now, and learns nothing.
+func (l *Learner) Review(body event.Value, group uint64) *Reading {
 	l.learning = false
 	return l.read(body, group)
 }
 
-func (l *Learner) read(body event.Value, group uint64) (Reading, bool) {
+func (l *Learner) read(body event.Value, group uint64) *Reading {
 	if !l.line.read(body, group) {
-		return Reading{}, false
+		return nil
 	}
 	key, lexemes := l.line.shape, l.line.lexemes
-	s, kind := l.shapes.find(key), key
+	s, kind := l.shapes.find(key), uint64(0)
 	if s == nil || s.seen < youngShape {
 		var changed bool
 		if key, kind, changed = l.generalize(group); changed {
 			s, lexemes = l.shapes.find(key), l.general
 		}
+	} else {
+		kind = s.kind
 	}
-	if s == nil && !l.learning {
-		return Reading{}, false
-	} else if s == nil {
-		s = l.shapes.add(key, newShape(lexemes))
+	if s == nil {
+		if s = newShape(lexemes); l.learning {
+			l.shapes.add(key, s)
+		}
 	}
 	if l.learning {
-		s.seen++
+		s.seen, s.kind = s.seen+1, kind
 	}
-	return l.judge(s, key, kind, lexemes, group)
-}
-
-// placeIn returns nil only in a review.
-func (l *Learner) placeIn(t *table[place, *place], key uint64) *place {
-	if l.learning {
-		return t.obtain(key)
+	if !l.judge(s, key, kind, lexemes, group) {
+		return nil
 	}
-	return t.find(key)
+	return &l.reading
 }
 
 // IsRoutine notes an event at that time, and reports whether its kind is common enough to be
 // counted: it is neither new, nor the first after more than quiet of silence.
-func (l *Learner) IsRoutine(r Reading, at int64, quiet time.Duration) bool {
+func (l *Learner) IsRoutine(r *Reading, at int64, quiet time.Duration) bool {
 	l.sinceRotation++
 	if elapsed := at - l.rotated; elapsed > forgetAfter || elapsed < -forgetAfter {
 		l.forget(at)
@@ -179,7 +192,7 @@ func (l *Learner) extendStreak(kind uint64, at int64, quiet time.Duration) (even
 
 // hasNewField is false for an event that only combines in a new way what its message has lately
 // come with. Events with many fields have far too many combinations for each to be news.
-func (l *Learner) hasNewField(r Reading, at int64, quiet time.Duration) (isNew bool) {
+func (l *Learner) hasNewField(r *Reading, at int64, quiet time.Duration) (isNew bool) {
 	fields, message := l.fields[:0], -1
 	for i := range r.lexemes {
 		x := &r.lexemes[i]
@@ -194,11 +207,12 @@ func (l *Learner) hasNewField(r Reading, at int64, quiet time.Duration) (isNew b
 	if l.fields = fields; len(fields) <= 2 {
 		return true
 	}
+	group := r.group
 	if message >= 0 {
-		r.group += fields[message]
+		group += fields[message]
 	}
 	for _, field := range append(fields, r.surprise) {
-		isNew = l.extendStreak(mix(r.group, field), at, quiet) <= wholeFirst || isNew
+		isNew = l.extendStreak(mix(group, field), at, quiet) <= wholeFirst || isNew
 	}
 	return isNew
 }
@@ -213,6 +227,7 @@ func (l *Learner) forget(at int64) {
 		l.shapes.rotate()
 		l.priors.rotate()
 		l.words.rotate()
+		l.uses.rotate()
 		l.streaks.rotate()
 	}
 	l.rotated, l.sinceRotation = at, 0

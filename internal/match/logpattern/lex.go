@@ -1,6 +1,7 @@
 package logpattern
 
 import (
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -81,6 +82,28 @@ func run(text string, i int) (end int, class uint8) {
 		class |= byteClasses[text[i]]
 	}
 	return i, class
+}
+
+// plainWord returns the end and the Hash of the ASCII letters at i if lex could only take them for
+// a word, or else i. It reads eight bytes at a time, since a branch for each is what costs most.
+func plainWord(text string, i int) (end int, hash uint64) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for end = i; end+8 <= len(text); end += 8 {
+		chunk := load64(text[end:])
+		lower := chunk&^tops | 0x20*ones
+		others := (chunk | ^(lower + (0x80-'a')*ones) | (lower + (0x7f-'z')*ones)) & tops
+		if others == 0 {
+			hash = mix(hash, chunk)
+			continue
+		}
+		n := bits.TrailingZeros64(others) / 8
+		end += n
+		if c := text[end]; end == i || byteClasses[c] < byteSpace || c == '-' || c == ':' || end-i == 3 && text[i] <= 'Z' {
+			break
+		}
+		return end, mix(hash+uint64(end-i), chunk&(1<<(8*n&63)-1))
+	}
+	return i, 0
 }
 
 // lexWide reads a word with characters beyond ASCII, or a mark that is one. Many scripts put
@@ -187,7 +210,7 @@ func lexMixed(text string, i, end int, class uint8) (int, kind) {
 		return end, kindOpaque
 	}
 	if digits := skipDigits(text, i); digits > i {
-		if _, rest := run(text, digits); rest&byteDigit == 0 && (end-digits <= longestUnit || digits-i >= longNumber) {
+		if _, rest := run(text, digits); rest&byteDigit == 0 && (end-digits <= longestUnit || digits-i >= longNumber) || isMinutesThenSeconds(text, digits) {
 			return digits, kindInteger
 		}
 		return end, kindOpaque

@@ -123,3 +123,9 @@ func isMinutesAndSeconds(text string, i int) bool {
 	return at(text, i-1) == ' ' && skipDigits(text, i) == i+2 && at(text, i+2) == ':' && skipDigits(text, i+3) == i+5 &&
 		text[i] < '6' && text[i+3] < '6' && at(text, i+5) <= ' '
 }
+
+// isMinutesThenSeconds is true of what follows the 1 in 1m12.5s.
+func isMinutesThenSeconds(text string, i int) bool {
+	end := skipDigits(text, i+1)
+	return at(text, i) == 'm' && end > i+1 && at(text, end) == '.' && at(text, skipDigits(text, end+1)) == 's'
+}

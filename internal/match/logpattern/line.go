@@ -22,18 +22,24 @@ func mix(h, v uint64) uint64 {
 
 // Hash returns a hash of a text that is the same in every process.
 func Hash(text string) uint64 {
-	h := uint64(len(text))
+	h, length := uint64(0), uint64(len(text))
 	for ; len(text) >= 8; text = text[8:] {
-		h = mix(h, load32(text)|load32(text[4:])<<32)
+		h = mix(h, load64(text))
 	}
 	switch n := len(text); {
 	case n >= 4:
-		return mix(h, load32(text)|load32(text[n-4:])<<32)
+		return mix(h+length, load32(text)|load32(text[n-4:])<<(8*(n-4)))
 	case n > 0:
-		return mix(h, uint64(text[0])|uint64(text[n/2])<<8|uint64(text[n-1])<<16)
+		return mix(h+length, uint64(text[0])|uint64(text[n/2])<<(8*(n/2))|uint64(text[n-1])<<(8*(n-1)))
 	default:
-		return mix(h, 0)
+		return mix(h+length, 0)
 	}
+}
+
+func load64(text string) uint64 {
+	_ = text[7]
+	return uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
+		uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
 }
 
 func load32(text string) uint64 {
@@ -53,6 +59,8 @@ type lexeme struct {
 	fixed bool
 	// isKey is set for a word that = or : follows.
 	isKey bool
+	// isStranger is set for a kindMark that may share a summary only with itself.
+	isStranger bool
 }
 
 // masked is the same for all values, and for all times.
@@ -89,6 +97,7 @@ type name struct {
 	first, next int // indexes of lexemes
 	text        string
 	start       int32 // its offset in the scalar
+	agent       bool
 	// marks is what came before it, without any punctuation of its own.
 	marks uint64
 }
@@ -113,15 +122,25 @@ func (l *line) read(body event.Value, seed uint64) bool {
 	return len(l.lexemes) < mostLexemes
 }
 
-func (l *line) add(text string, start int, k kind, fixed bool) {
-	// Filling it in place is much faster than appending a copy.
-	l.lexemes = slices.Grow(l.lexemes, 1)[:len(l.lexemes)+1]
-	x := &l.lexemes[len(l.lexemes)-1]
-	x.text, x.hash, x.marks, x.leaf, x.start, x.kind, x.fixed, x.isKey = text, 0, l.marks, l.leaf, int32(start), k, fixed, false
+func (l *line) add(text string, start int, k kind) *lexeme {
+	hash := uint64(0)
 	if k != kindTime {
-		x.hash = Hash(text)
+		hash = Hash(text)
 	}
+	return l.addHashed(text, start, k, hash)
+}
+
+func (l *line) addHashed(text string, start int, k kind, hash uint64) *lexeme {
+	// Filling it in place is much faster than appending a copy.
+	n := len(l.lexemes)
+	if n == cap(l.lexemes) {
+		l.lexemes = slices.Grow(l.lexemes, 1)
+	}
+	l.lexemes = l.lexemes[:n+1]
+	x := &l.lexemes[n]
+	x.text, x.hash, x.marks, x.leaf, x.start, x.kind, x.fixed, x.isKey = text, hash, l.marks, l.leaf, int32(start), k, false, false
 	l.shape, l.marks = mix(l.shape+l.marks, x.masked()), 0
+	return x
 }
 
 func withMark(marks, c uint64) uint64 { return (marks + c) * 0x100000001b3 }
@@ -143,7 +162,7 @@ func (l *line) readValue(v event.Value) {
 	case event.KindObject:
 		fields := v.Fields()
 		for i := range fields {
-			l.add(fields[i].Name, 0, kindWord, true)
+			l.add(fields[i].Name, 0, kindWord).fixed = true
 			l.readValue(fields[i].Value)
 		}
 		l.leaf--
@@ -157,9 +176,9 @@ func (l *line) readValue(v event.Value) {
 	case event.KindNumber:
 		l.readNumber(v)
 	case event.KindTime:
-		l.add("", 0, kindTime, false)
+		l.add("", 0, kindTime)
 	case event.KindBool:
-		l.add(strconv.FormatBool(v.Bool()), 0, kindWord, true)
+		l.add(strconv.FormatBool(v.Bool()), 0, kindWord).fixed = true
 	case event.KindNull:
 	}
 	l.mark(closing)
@@ -188,7 +207,7 @@ func (l *line) readNumber(v event.Value) {
 			k = kindWord
 		}
 	}
-	l.add(text, 0, k, k == kindWord)
+	l.add(text, 0, k).fixed = k == kindWord
 }
 
 // followsAgentKey is true of a field such as user_agent, whose value is one name.
@@ -197,14 +216,40 @@ func (l *line) followsAgentKey() bool {
 	return n > 0 && l.lexemes[n-1].leaf == l.leaf && strings.HasSuffix(l.lexemes[n-1].text, "gent")
 }
 
-func (l *line) readText(text string, isAgent bool) {
+func (l *line) readText(text string, isAgentField bool) {
 	var open name
 	openEnd := 0
-	if isAgent && strings.Contains(text, "/") {
-		open, openEnd = name{first: len(l.lexemes), text: text, marks: l.marks}, len(text)
+	if isAgentField && strings.Contains(text, "/") {
+		open, openEnd = name{first: len(l.lexemes), text: text, agent: true, marks: l.marks}, len(text)
 	}
-	closeName := func(i int) {
-		if openEnd > 0 && i >= openEnd {
+	for i := skipSpace(text, 0); i < len(text) && len(l.lexemes) < mostLexemes; i = skipSpace(text, i) {
+		c := text[i]
+		if byteClasses[c] == byteMark && c != '-' && c != '/' && c != escape && openEnd == 0 {
+			l.mark(uint64(c))
+			i++
+			continue
+		}
+		k := kindWord
+		end, hash := plainWord(text, i)
+		if end == i {
+			if end, k = lex(text, i); k != kindTime && k != kindMark {
+				hash = Hash(text[i:end])
+			}
+		}
+		after := at(text, end)
+		if openEnd == 0 && (k == kindWord && (after > ' ' || at(text, i-1) == '"') || c == '/') {
+			if last := nameEnd(text, i, end, k); last > i {
+				open, openEnd = name{first: len(l.lexemes), text: text[i:last], start: int32(i), agent: at(text, i-1) == '"' && k == kindWord && after != ':' && isAgent(text, i), marks: l.marks}, last
+			}
+		}
+		if k == kindMark {
+			for _, c := range []byte(text[i:end]) {
+				l.mark(uint64(c))
+			}
+		} else {
+			l.addHashed(text[i:end], i, k, hash).isKey = after == '=' || after == ':'
+		}
+		if i = end; openEnd > 0 && i >= openEnd {
 			// A lexeme that reaches past the name's end leaves no name.
 			if open.next = len(l.lexemes); open.next > open.first && i == openEnd {
 				// Punctuation that ends the name belongs to its last lexeme, and not to what follows.
@@ -213,29 +258,6 @@ func (l *line) readText(text string, isAgent bool) {
 			}
 			openEnd = 0
 		}
-	}
-	for i := skipSpace(text, 0); i < len(text) && len(l.lexemes) < mostLexemes; i = skipSpace(text, i) {
-		if c := text[i]; byteClasses[c] == byteMark && c != '-' && c != '/' && c != escape && openEnd == 0 {
-			l.mark(uint64(c))
-			i++
-			continue
-		}
-		end, k := lex(text, i)
-		if openEnd == 0 && (k == kindWord && (at(text, end) > ' ' || at(text, i-1) == '"') || text[i] == '/') {
-			if last := nameEnd(text, i, end, k); last > i {
-				open, openEnd = name{first: len(l.lexemes), text: text[i:last], start: int32(i), marks: l.marks}, last
-			}
-		}
-		if k == kindMark {
-			for _, c := range []byte(text[i:end]) {
-				l.mark(uint64(c))
-			}
-		} else {
-			l.add(text[i:end], i, k, false)
-			l.lexemes[len(l.lexemes)-1].isKey = at(text, end) == '=' || at(text, end) == ':'
-		}
-		i = end
-		closeName(i)
 	}
 }
 

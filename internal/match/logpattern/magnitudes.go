@@ -3,22 +3,17 @@ package logpattern
 import (
 	"cmp"
 	"math"
-	"math/bits"
 )
 
-// magnitudes is the powers of two that a place's numbers have had, a bit for each. The usual
-// range is the cluster around anchor, which a running majority vote chooses.
+// magnitudes is the usual size of a place's numbers, and the greatest of them.
 type magnitudes struct {
-	recent, older uint64
-	anchor, votes int32
-	// moves counts the times that another cluster has become the usual one.
-	moves int32
-	// median follows the numbers, and spread their distance from it, in parts of a power. base, in
+	// median follows the numbers, and spread their distance from it, in parts of a power of two. base, in
 	// powers, and narrowest are the least of each since there were enough: no outage becomes usual.
 	median, spread, base, narrowest, count int32
+	// atPeak counts the numbers that were the peak.
+	atPeak int32
+	peak   float64
 }
-
-func (m *magnitudes) age() { m.recent, m.older = 0, m.recent }
 
 const smallestPower, parts = -20, 16
 
@@ -27,38 +22,22 @@ func powerOf(value float64) int32 {
 	return min(max(int32(math.Float64bits(value)>>52)-bias-smallestPower, 0), 63)
 }
 
-func (m *magnitudes) observe(power int32) {
-	const mostVotes = 256
+func (m *magnitudes) observe(value float64, power int32) {
+	if value > m.peak {
+		m.peak, m.atPeak = value, 0
+	}
+	if value == m.peak {
+		m.atPeak++
+	}
 	m.followMedian(power)
-	if m.recent |= 1 << power; m.isFar(power) && m.votes > 0 {
-		m.votes--
-		return
-	}
-	if m.isFar(power) {
-		m.moves++
-	}
-	// The anchor keeps up with a counter.
-	if m.votes == 0 || m.recent>>m.anchor&1 == 0 {
-		m.anchor = power
-	}
-	m.votes = min(m.votes+1, mostVotes)
 }
 
-func (m *magnitudes) isFar(power int32) bool {
-	// A range does not reach over this many powers that it has not seen, going up and going down.
-	const gapUp, gapDown = 2, 4
-	from, to, gap := m.anchor, power, gapUp
-	if power < m.anchor {
-		from, to, gap = power, m.anchor, gapDown
+// age forgets a peak that has stopped coming.
+func (m *magnitudes) age() {
+	if m.atPeak == 0 {
+		m.peak = 0
 	}
-	for seen, empty := m.recent|m.older, 0; from < to; from++ {
-		if empty++; seen>>from&1 != 0 {
-			empty = 0
-		} else if empty == gap {
-			return true
-		}
-	}
-	return false
+	m.atPeak /= 2
 }
 
 func (m *magnitudes) followMedian(power int32) {
@@ -93,13 +72,3 @@ func (m *magnitudes) band(power int32) (least int32, ceiling float64) {
 	}
 	return least, math.Float64frombits(uint64(end+smallestPower+1023) << 52)
 }
-
-// isScattered is true of numbers that have no usual range, such as offsets.
-func (m *magnitudes) isScattered() bool {
-	seen := m.recent | m.older
-	clusters := bits.OnesCount64(seen &^ (seen<<1 | seen<<2))
-	return clusters >= 3 && !m.isEstablished()
-}
-
-// isEstablished is true once there is a usual range to be outside of.
-func (m *magnitudes) isEstablished() bool { return m.votes >= 16 }

@@ -1,6 +1,7 @@
 package logpattern
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -17,10 +18,11 @@ type Query struct {
 	From, To time.Time
 
 	// A query has either a text or a body.
-	text   textPattern
-	body   event.Value
-	texts  map[string]textPattern // of the body
-	ranges []fieldRange
+	text      textPattern
+	body      event.Value
+	texts     map[string]textPattern // of the body
+	ranges    []fieldRange
+	relations []statedRelation
 }
 
 type fieldRange struct {
@@ -41,7 +43,11 @@ func ParseQuery(text string) (*Query, error) {
 	q := &Query{texts: map[string]textPattern{}}
 	_, isSummary := body.Get(CountField)
 	if pattern, _ := body.Get(PatternField); isSummary && hasExample(body) {
-		if q, err = ParseQuery(pattern.Str()); err != nil {
+		const lineAndPattern = 2
+		if example := WithoutSummaryFields(body).Fields(); len(example) == lineAndPattern && isLine(event.Object(example[:1])) {
+			q.body = event.Object([]event.Field{{Name: event.MessageField, Value: pattern}})
+			q.parseTexts(q.body)
+		} else if q, err = ParseQuery(pattern.Str()); err != nil {
 			return nil, err
 		}
 	} else {
@@ -51,8 +57,14 @@ func ParseQuery(text string) (*Query, error) {
 	first, _ := body.Get(FirstField)
 	last, _ := body.Get(LastField)
 	q.From, _ = time.Parse(time.RFC3339, first.Str())
-	if to, err := time.Parse(time.RFC3339, last.Str()); err == nil {
+	if to, err := time.Parse(time.RFC3339, cmp.Or(last.Str(), first.Str())); err == nil {
 		q.To = to.Add(time.Second)
+	}
+	relations, _ := body.Get(RelationsField)
+	for _, text := range relations.Items() {
+		if r, ok := parseRelation(text.Str()); ok {
+			q.relations = append(q.relations, r)
+		}
 	}
 	ranges, _ := body.Get(RangesField)
 	for _, f := range ranges.Fields() {
@@ -88,6 +100,35 @@ func (q *Query) parseTexts(v event.Value) {
 // Fits reports whether an event fits the pattern, whatever its time. It is safe for concurrent use.
 // A line that was stored before it was parsed fits if it holds the pattern's message.
 func (q *Query) Fits(e event.Event) bool {
+	return q.fitsPattern(e) && !slices.ContainsFunc(q.relations, func(r statedRelation) bool {
+		left, right := q.operand(e, r.left), q.operand(e, r.right)
+		return left.lexeme != nil && right.lexeme != nil && orderOf(left.value, right.value, r.order != unequal) != r.order
+	})
+}
+
+// operand has no lexeme if the event has no such value.
+func (q *Query) operand(e event.Event, ref reference) (o operand) {
+	v, found := ref.path.Get(e.Body)
+	text, start := v.Str(), 0
+	if ref.placeholder > 0 {
+		p := q.text
+		if pattern, _ := ref.path.Get(q.body); !q.body.IsNull() {
+			p = q.texts[pattern.Str()]
+		}
+		if found = found && ref.placeholder < len(p); found {
+			start = append(slices.Clip(p[:ref.placeholder-1]), piece{literal: p[ref.placeholder-1].literal}).match(text, 0)
+		}
+	} else if v.IsNumeric() {
+		text = strings.TrimPrefix(v.String(), "-")
+	}
+	if found && start >= 0 && start < len(text) {
+		end, k := lex(text, start)
+		o.set(&lexeme{text: text[start:end], hash: Hash(text[start:end]), kind: k})
+	}
+	return o
+}
+
+func (q *Query) fitsPattern(e event.Event) bool {
 	message, _ := Message(e)
 	if q.body.IsNull() {
 		return q.text.fits(message) || isLine(e.Body) && q.text.isWithin(message)

@@ -59,8 +59,8 @@ func FuzzSummariesFitTheirEvents(f *testing.F) {
 		tallies, members := map[uint64]*Tally{}, map[uint64][]event.Event{}
 		for i := range 40 {
 			e := eventOf(strings.ReplaceAll(line, "#", string([]byte{'1' + byte(i/9), '1' + byte(i%9)})))
-			r, ok := l.Read(e.Body, 0)
-			if !ok || !isLine(e.Body) && strings.ContainsAny(line, `<\`) || strings.Contains(line, "pattern") {
+			r := l.Read(e.Body, 0)
+			if r == nil || !isLine(e.Body) && strings.ContainsAny(line, `<\`) || strings.Contains(line, "pattern") {
 				return
 			}
 			if members[r.Identity] = append(members[r.Identity], e); tallies[r.Identity] == nil {

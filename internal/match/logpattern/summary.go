@@ -20,6 +20,10 @@ const (
 	SumsField = "pattern_sums"
 	// RangesField holds the least, the greatest and the sum of each numeric field that varied.
 	RangesField = "pattern_ranges"
+	// OmittedField names the other fields that varied as a whole, so that one which was missing shows.
+	OmittedField = "pattern_omitted"
+	// RelationsField says how two values that go together compare, as in "ready < desired".
+	RelationsField = "pattern_relations"
 	// PatternField holds the pattern of a summary that is otherwise an example.
 	PatternField = "pattern"
 )
@@ -27,7 +31,7 @@ const (
 // IsSummaryField reports whether a name is one of those above, apart from PatternField.
 func IsSummaryField(name string) bool {
 	rest, ok := strings.CutPrefix(name, "pattern_")
-	return ok && slices.Contains([]string{"name", "count", "first", "last", "sums", "ranges"}, rest)
+	return ok && slices.Contains([]string{"name", "count", "first", "last", "sums", "ranges", "omitted", "relations"}, rest)
 }
 
 // WithoutSummaryFields returns what a summary says of its events' own fields.
@@ -35,117 +39,15 @@ func WithoutSummaryFields(summary event.Value) event.Value {
 	return event.Object(slices.DeleteFunc(slices.Clone(summary.Fields()), func(f event.Field) bool { return IsSummaryField(f.Name) }))
 }
 
-// Tally counts events that have one identity.
-type Tally struct {
-	// Example is the first of them.
-	Example     event.Event
-	Count       int64
-	first, last int64
-	holes       []tallyHole
-}
-
-type tallyHole struct {
-	Hole          // of the example. Value is the least.
-	greatest, sum float64
-}
-
-// NewTally counts a first event, which it keeps.
-func NewTally(e event.Event, r Reading) *Tally {
-	t := &Tally{Example: e.Clone(), Count: 1, first: e.Time, last: e.Time, holes: make([]tallyHole, len(r.Holes))}
-	for i, h := range r.Holes {
-		t.holes[i] = tallyHole{h, h.Value, h.Value}
-	}
-	return t
-}
-
-// Add counts a further event.
-func (t *Tally) Add(at int64, r Reading) {
-	t.Count, t.first, t.last = t.Count+1, min(t.first, at), max(t.last, at)
-	for i := range min(len(t.holes), len(r.Holes)) {
-		h := r.Holes[i]
-		t.holes[i].merge(tallyHole{h, h.Value, h.Value})
-	}
-}
-
-// Widen gives the tally the holes of a later reading of its example. It does nothing, and returns
-// false, if that reading would fix a value that has varied, or does not fit a range.
-func (t *Tally) Widen(r Reading) bool {
-	holes := make([]tallyHole, len(r.Holes))
-	old := slices.DeleteFunc(slices.Clone(t.holes), func(h tallyHole) bool { return t.Count == 1 || h.Measured && h.Value == h.greatest })
-	for i, h := range r.Holes {
-		holes[i] = tallyHole{h, h.Value, h.Value * float64(t.Count)}
-		for ; len(old) > 0 && old[0].Leaf == h.Leaf && old[0].Start >= h.Start && old[0].End <= h.End; old = old[1:] {
-			if h.Measured && old[0].Measured && old[0].greatest >= h.ceiling {
-				return false
-			} else if old[0].Word == h.Word {
-				holes[i] = old[0]
-			}
-		}
-	}
-	if len(old) == 0 {
-		t.holes = holes
-	}
-	return len(old) == 0
-}
-
-// Merge adds a tally that has the same identity, unless one was last read with other holes.
-func (t *Tally) Merge(other *Tally) bool {
-	if len(t.holes) != len(other.holes) {
-		return false
-	}
-	t.Count, t.first, t.last = t.Count+other.Count, min(t.first, other.first), max(t.last, other.last)
-	for i := range t.holes {
-		t.holes[i].merge(other.holes[i])
-	}
-	return true
-}
-
-func (h *tallyHole) merge(other tallyHole) {
-	h.Measured = h.Measured && other.Measured
-	h.Value, h.greatest, h.sum = min(h.Value, other.Value), max(h.greatest, other.greatest), h.sum+other.sum
-}
-
-// Size estimates the memory beside the example's.
-func (t *Tally) Size() int { return 96 + 48*len(t.holes) }
-
-// Snapshot writes what the tally has beside its example and count.
-func (t *Tally) Snapshot(w *event.BinaryWriter) {
-	writeInts(w, t.first, t.last)
-	w.Count(len(t.holes))
-	for _, h := range t.holes {
-		writeInts(w, h.Leaf, h.Start, h.End)
-		w.Bool(h.Word)
-		w.Bool(h.Measured)
-		w.Float(h.Value)
-		w.Float(h.greatest)
-		w.Float(h.sum)
-	}
-}
-
-// Restore reads what Snapshot wrote.
-func (t *Tally) Restore(r *event.BinaryReader) {
-	readInts(r, &t.first, &t.last)
-	t.holes = make([]tallyHole, r.Count())
-	for i := range t.holes {
-		h := &t.holes[i]
-		readInts(r, &h.Leaf, &h.Start, &h.End)
-		h.Word, h.Measured, h.Value, h.greatest, h.sum = r.Bool(), r.Bool(), r.Float(), r.Float(), r.Float()
-	}
-}
-
 // Summary returns an event that holds only what is true of all those counted: their texts with
 // placeholders, and the fields that did not vary. With asExample it is the first event instead,
-// and has all that in PatternField. A summary of one event is that event with its count, and with
-// asExample its name.
+// and has all that in PatternField.
 func (t *Tally) Summary(name string, asExample bool) event.Event {
 	added := []event.Field{{Name: NameField, Value: event.String(name)}, {Name: CountField, Value: event.Int(t.Count)}}
-	if t.Count == 1 {
-		if !asExample {
-			added = added[1:]
-		}
-		return t.Example.WithFields(slices.Concat(t.Example.Fields(), added))
-	}
 	g := generalizer{holes: t.holes}
+	if len(t.relations) > 0 {
+		g.names = map[position]string{}
+	}
 	pattern, _ := g.value(t.Example.Body, "")
 	fields := pattern.Fields()
 	if asExample {
@@ -155,12 +57,27 @@ func (t *Tally) Summary(name string, asExample bool) event.Event {
 		}
 		fields = append(slices.Clip(t.Example.Fields()), event.Field{Name: PatternField, Value: event.String(text)})
 	}
-	added = append(added, event.Field{Name: FirstField, Value: timeOf(t.first)}, event.Field{Name: LastField, Value: timeOf(t.last)})
+	added = append(added, event.Field{Name: FirstField, Value: timeOf(t.first)})
+	if t.last/1e9 != t.first/1e9 {
+		added = append(added, event.Field{Name: LastField, Value: timeOf(t.last)})
+	}
 	if len(g.sums) > 0 {
 		added = append(added, event.Field{Name: SumsField, Value: event.Array(g.sums)})
 	}
 	if len(g.ranges) > 0 {
 		added = append(added, event.Field{Name: RangesField, Value: event.Object(g.ranges)})
+	}
+	if len(g.omitted) > 0 {
+		added = append(added, event.Field{Name: OmittedField, Value: event.Array(g.omitted)})
+	}
+	var relations []event.Value
+	for _, r := range t.relations {
+		if left, right := g.names[r.left], g.names[r.right]; r.isTelling && left != "" && right != "" {
+			relations = append(relations, event.String(left+orderSigns[r.order]+right))
+		}
+	}
+	if len(relations) > 0 {
+		added = append(added, event.Field{Name: RelationsField, Value: event.Array(relations)})
 	}
 	return t.Example.WithFields(slices.Concat(fields, added))
 }
@@ -177,10 +94,12 @@ func timeOf(nanoseconds int64) event.Value {
 
 // generalizer takes the holes out of an event.
 type generalizer struct {
-	holes  []tallyHole
-	leaf   int32
-	sums   []event.Value
-	ranges []event.Field
+	holes         []tallyHole
+	leaf          int32
+	sums, omitted []event.Value
+	ranges        []event.Field
+	// names says what relations call the holes: a field's path, with # and a placeholder's number in a text.
+	names map[position]string
 }
 
 // value returns false if nothing is left of v. A field that is one hole is left out, since a
@@ -215,10 +134,13 @@ func (g *generalizer) value(v event.Value, path string) (_ event.Value, kept boo
 	h := holes[0]
 	isText := v.Kind() == event.KindString || v.Kind() == event.KindBytes
 	if isText && (int(h.End-h.Start) < len(text) || isTextField(path[1:])) {
-		return event.String(g.text(text, holes)), true
+		return event.String(g.text(text, path[1:], holes)), true
 	}
-	if h.Measured && h.Value == h.greatest {
+	if h.isConstant() {
 		return v, true
+	}
+	if g.names != nil {
+		g.names[h.position] = path[1:]
 	}
 	if h.Measured {
 		least, greatest, sum := h.Value, h.greatest, h.sum
@@ -226,16 +148,21 @@ func (g *generalizer) value(v event.Value, path string) (_ event.Value, kept boo
 			least, greatest, sum = -greatest, -least, -sum
 		}
 		g.ranges = append(g.ranges, event.Field{Name: path[1:], Value: event.Array([]event.Value{numberOf(least), numberOf(greatest), numberOf(rounded(sum))})})
+	} else {
+		g.omitted = append(g.omitted, event.String(path[1:]))
 	}
 	return event.Value{}, false
 }
 
-func (g *generalizer) text(text string, holes []tallyHole) string {
+func (g *generalizer) text(text, path string, holes []tallyHole) string {
 	var out strings.Builder
-	done := 0
+	done, placeholders := 0, 0
 	for _, h := range holes {
-		if int(h.Start) < done || h.End < h.Start || int(h.End) > len(text) || h.Measured && h.Value == h.greatest {
+		if int(h.Start) < done || h.End < h.Start || int(h.End) > len(text) || h.isConstant() {
 			continue
+		}
+		if placeholders++; g.names != nil {
+			g.names[h.position] = path + "#" + strconv.Itoa(placeholders)
 		}
 		out.WriteString(text[done:h.Start])
 		switch done = int(h.End); {
@@ -260,4 +187,20 @@ func rounded(sum float64) float64 {
 	}
 	sum, _ = strconv.ParseFloat(strconv.FormatFloat(sum, 'g', 12, 64), 64)
 	return sum
+}
+
+// MostBytes is about the most that the summary could take, however many events are added.
+func (t *Tally) MostBytes(asExample bool) int64 {
+	const added, perRange, perRelation = 160, 24, 32
+	example := t.Example.Body.Size()
+	if asExample {
+		example *= 2
+	}
+	bytes := example + added + perRelation*len(t.relations)
+	for i := range t.holes {
+		if h := &t.holes[i]; h.Measured {
+			bytes += perRange + 2*int(h.End-h.Start)
+		}
+	}
+	return int64(bytes)
 }

@@ -55,6 +55,14 @@ func (t *table[T, P]) obtain(key uint64) P {
 	return t.add(key, new(T))
 }
 
+// lookUp returns nil only if it may not add.
+func (t *table[T, P]) lookUp(key uint64, mayAdd bool) P {
+	if mayAdd {
+		return t.obtain(key)
+	}
+	return t.find(key)
+}
+
 func (t *table[T, P]) rotate() {
 	t.young, t.old, t.youngBytes, t.oldBytes = nil, t.young, 0, t.youngBytes
 }

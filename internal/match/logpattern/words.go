@@ -21,10 +21,10 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 	l.general = l.general[:0]
 	// A new word is new to its own place, and to the place before it. From there on every
 	// context is new, and not worth remembering.
-	novel, anyUnsettled := 0, false
-	names := l.line.names
+	novel, anyOrdinary := 0, false
+	names, compoundEnd := l.line.names, 0
 	for i := 0; i < len(lexemes); {
-		x, next := lexemes[i], i+1
+		x, next := &lexemes[i], i+1
 		hash, marks := x.masked(), x.marks
 		var n *name
 		if len(names) > 0 && names[0].first == i {
@@ -34,55 +34,53 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 				hash = mix(hash+lexemes[j].marks, lexemes[j].masked())
 			}
 		}
-		varies, unsettled := false, false
+		role := literal
 		if novel < 2 && !x.fixed && (x.kind == kindWord || n != nil) {
 			before, after := nameContext, uint64(0)
-			if next < len(lexemes) && (len(names) == 0 || names[0].first != next) {
+			if next < len(lexemes) && !n.isPath() && (len(names) == 0 || names[0].first != next) {
 				after = lexemes[next].masked()
 			}
 			if n == nil { // a name's form is evidence enough of its position
 				before, after = context, after+skeleton+letterCase(x.text)
 			}
-			p := l.placeIn(&l.words, mix(before+marks, after))
-			count := int32(1)
-			if p != nil && l.learning {
-				count = p.count(hash)
-			} else if p != nil {
-				count = p.countOf(hash)
+			role = l.roleOf(mix(before+marks, after), hash, lexemes[i:next], n, i < compoundEnd)
+			switch {
+			case role == compound:
+				compoundEnd = next
+				continue // its words are next
+			case role == ordinary && !mayVary(lexemes, i, next, n):
+				role = odd
+			case role == varying && !mayVary(lexemes, i, next, n):
+				role = stranger
 			}
-			isNew := p == nil || l.learning && count == 1
-			if p != nil {
-				varies, unsettled = p.hasManyWords(), p.hasMostlyNewWords()
-			}
-			if p != nil && n.isPath() {
-				varies, unsettled = p.hasManyPaths(count), p.hasMostlyNewWords() || len(p.values) >= 5
-			}
-			if (varies || unsettled) && !mayVary(lexemes, i, next, n) {
-				varies, unsettled = false, false
-			}
-			if varies || unsettled {
+			if role >= odd {
 				novel = 0
-			} else if isNew && n == nil {
+			} else if role == unheardOf && n == nil {
 				novel++
 			}
 		}
-		if varies {
-			x.kind, x.marks, hash, changed = kindMark, marks, 0, true
+		if role == varying || role == stranger && n == nil {
+			hole := *x
+			hole.kind, hole.marks, hole.isStranger, changed = kindMark, marks, role == stranger, true
 			if n != nil {
-				x.start, x.text = n.start, n.text
+				hole.start, hole.text, hole.hash = n.start, n.text, Hash(n.text)
 			}
-			l.general = append(l.general, x)
+			l.general = append(l.general, hole)
 		} else {
 			l.general = append(l.general, lexemes[i:next]...)
 		}
-		if unsettled && !varies { // so that the places after it gather their evidence meanwhile
-			hash, anyUnsettled = 0, true
+		if role >= ordinary {
+			hash, anyOrdinary = 0, anyOrdinary || role == ordinary
 		}
-		context, kind, i = mix(context, hash), mix(kind+marks, hash), next
-		if n != nil {
+		kind, i = mix(kind+marks, hash), next
+		if role >= odd { // so that the places after it share their evidence with the other words
 			hash = 0
 		}
-		nameContext = mix(nameContext, hash)
+		if context = mix(context, hash); n == nil && i > compoundEnd {
+			nameContext = mix(nameContext, hash)
+		} else if n != nil || i == compoundEnd {
+			nameContext = mix(nameContext, 0)
+		}
 	}
 	for i := range l.general {
 		key = mix(key+l.general[i].marks, l.general[i].masked())
@@ -90,28 +88,10 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 	if key = mix(key, l.line.marks); !changed {
 		key = l.line.shape
 	}
-	if !anyUnsettled {
+	if !anyOrdinary {
 		return key, key, changed
 	}
 	return key, mix(kind+group, l.line.marks), changed
-}
-
-const fewestWords = 16
-
-func (p *place) hasManyWords() bool {
-	distinct := int32(len(p.values))
-	return (p.flags&overflowed != 0 || distinct >= fewestWords && 3*distinct >= 2*p.seen) && !p.hasDominant()
-}
-
-// hasManyPaths reports whether a path, URL or user agent varies that the place has had count
-// times. Beside a dominant word the others may be failures, but other paths are only other paths.
-func (p *place) hasManyPaths(count int32) bool {
-	return (p.flags&overflowed != 0 || len(p.values) >= fewestWords) && !p.dominates(count)
-}
-
-func (p *place) hasMostlyNewWords() bool {
-	distinct := int32(len(p.values))
-	return p.flags&overflowed == 0 && distinct >= 3 && 3*distinct >= p.seen
 }
 
 // mayVary is false where the words themselves say that they are an outcome, and for a word that
@@ -153,6 +133,8 @@ func isPhrase(word string) bool {
 }
 
 func (n *name) isPath() bool { return n != nil && strings.Contains(n.text, "/") }
+
+func (n *name) isAgent() bool { return n != nil && n.agent }
 
 // skeleton is the same for lines that differ only in their words, names and values.
 func (l *line) skeleton() (h uint64) {

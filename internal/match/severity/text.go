@@ -121,8 +121,8 @@ func (r *reading) readLine(line string) {
 
 // beforeNextPair skips to the next word after i that may be a key.
 func beforeNextPair(line string, i int) int {
-	for end := i + 1; end < len(line); end++ {
-		if c := line[end]; (c == '=' || c == '"' || c == '\\') && inWord[line[end-1]] {
+	for end := indexOfPairMark(line, i+1); end < len(line); end = indexOfPairMark(line, end+1) {
+		if inWord[line[end-1]] {
 			for end > i && inWord[line[end-1]] {
 				end--
 			}
@@ -131,6 +131,23 @@ func beforeNextPair(line string, i int) int {
 				return i
 			}
 			return end
+		}
+	}
+	return len(line)
+}
+
+// indexOfPairMark finds a byte that may follow a key. It looks a little way at a time, as one of them may be far off.
+func indexOfPairMark(line string, i int) int {
+	const reach = 256
+	for ; i < len(line); i += reach {
+		part, found := line[i:min(i+reach, len(line))], false
+		for _, c := range [...]byte{'=', '"', '\\'} {
+			if n := strings.IndexByte(part, c); n >= 0 {
+				part, found = part[:n], true
+			}
+		}
+		if found {
+			return i + len(part)
 		}
 	}
 	return len(line)

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,18 +14,22 @@ import (
 const (
 	// A position holds outcomes if at least fewestEvents give it no more than mostOutcomes values.
 	mostOutcomes, fewestEvents = 4, 20
-	// mostAudited bounds each of an audit's tables.
-	mostAudited = 200_000
+	// mostTokens is how many different tokens a position counts, and mostAudited bounds each of an audit's tables.
+	mostTokens, mostAudited = 256, 200_000
 )
 
 // audit checks a summarising node by counting, with none of the node's own judgement: no levels
-// and no learnt patterns. Over the whole sample it finds the positions that have a few words or
-// short numbers. Each of those must come out as often as it went in, a summary counting for all
+// and no learnt patterns. Over the whole sample it finds what stands out at each position: one of a
+// few words or short numbers, a stranger among many, a number beyond a gap, or two that differ where
+// they are usually equal. Each must come out as often as it went in, a summary counting for all
 // that it stands for.
 type audit struct {
-	in map[position]*outcomes
-	// out counts values wherever they stand in a field, since placeholders shift positions.
+	in map[position]*column
+	// out counts tokens wherever they stand in a field, since placeholders shift positions.
 	out map[fieldValue]int64
+	// kept counts the tokens of all columns.
+	kept    int
+	numbers numberAudit
 }
 
 // position is so many tokens after a word, in a field.
@@ -35,55 +40,83 @@ type position struct {
 
 type fieldValue struct{ field, value string }
 
-type outcomes struct {
-	values []Hidden // nil once there are too many
+// column is what one position has had.
+type column struct {
+	tokens map[string]*Hidden // nil once there are too many
 	events int64
+	// isPlain is set while each token could be an outcome.
+	isPlain bool
 }
 
-func newAudit() *audit { return &audit{in: map[position]*outcomes{}, out: map[fieldValue]int64{}} }
+func newAudit() *audit {
+	return &audit{in: map[position]*column{}, out: map[fieldValue]int64{}, numbers: numberAudit{series: map[slot]*series{}}}
+}
+
+func exampleOf(e event.Event) string {
+	text, _ := textOf(e)
+	return strings.Clone(prefixOf(text))
+}
 
 func (a *audit) seeInput(e event.Event) {
+	a.numbers.seeInput(e)
 	eachToken(e.Body, "", func(at position, token string, mayBeOutcome bool) {
-		o := a.in[at]
-		if o == nil && len(a.in) < mostAudited {
-			o = &outcomes{values: []Hidden{}}
-			a.in[position{strings.Clone(at.field), strings.Clone(at.after), at.offset}] = o
+		c := a.in[at]
+		if c == nil && len(a.in) < mostAudited {
+			c = &column{tokens: map[string]*Hidden{}, isPlain: true}
+			a.in[position{strings.Clone(at.field), strings.Clone(at.after), at.offset}] = c
 		}
-		if o == nil || o.values == nil {
+		if c == nil || c.tokens == nil {
 			return
 		}
-		i := slices.IndexFunc(o.values, func(h Hidden) bool { return h.Value == token })
-		if i < 0 && (!mayBeOutcome || len(o.values) == mostOutcomes) {
-			o.values = nil
+		h := c.tokens[token]
+		if h == nil && (len(c.tokens) == mostTokens || a.kept == mostAudited || !mayBeOutcome && !isName(token)) {
+			c.tokens, a.kept = nil, a.kept-len(c.tokens)
 			return
-		} else if i < 0 {
-			text, _ := textOf(e)
-			i, o.values = len(o.values), append(o.values, Hidden{Value: strings.Clone(token), Example: strings.Clone(prefixOf(text))})
+		} else if h == nil {
+			h = &Hidden{Value: strings.Clone(token), Example: exampleOf(e)}
+			c.tokens[h.Value], c.isPlain, a.kept = h, c.isPlain && mayBeOutcome, a.kept+1
 		}
-		o.events++
-		o.values[i].Events++
+		c.events++
+		h.Events++
 	})
 }
 
 func (a *audit) seeOutput(e event.Event) {
 	count, _ := e.Get(logpattern.CountField)
+	a.numbers.seeOutput(e, count.Int())
 	eachToken(e.Body, "", func(at position, token string, _ bool) {
 		key := fieldValue{at.field, token}
-		if _, known := a.out[key]; isPlain(token) && (known || len(a.out) < mostAudited) {
+		if _, known := a.out[key]; (isPlain(token) || isName(token)) && (known || len(a.out) < mostAudited) {
 			a.out[fieldValue{strings.Clone(at.field), strings.Clone(token)}] += max(count.Int(), 1)
 		}
 	})
 }
 
-func (a *audit) hidden() (found []Hidden) {
-	for at, o := range a.in {
-		if len(o.values) < 2 || o.events < fewestEvents {
-			continue
-		}
-		for _, h := range o.values {
-			out, known := a.out[fieldValue{at.field, h.Value}]
-			if h.Events -= out; h.Events > 0 && (known || len(a.out) < mostAudited) {
-				found = append(found, h)
+// outcomes returns all of a few tokens, or the names that come far less or more often than the rest of an even set.
+func (c *column) outcomes() []*Hidden {
+	tokens := slices.SortedFunc(maps.Values(c.tokens), func(a, b *Hidden) int { return cmp.Compare(a.Events, b.Events) })
+	switch n := len(tokens); {
+	case n < 2 || c.events < fewestEvents:
+		return nil
+	case n <= mostOutcomes && c.isPlain:
+		return tokens
+	case tokens[n-1-n/8].Events > 2*tokens[n/8].Events || n < 4*mostOutcomes:
+		return nil
+	default:
+		const far = 8
+		usual := tokens[n/2].Events
+		return slices.DeleteFunc(tokens, func(h *Hidden) bool {
+			return !isName(h.Value) || far*h.Events > min(usual, 32) && (h.Events < far*usual || usual < far)
+		})
+	}
+}
+
+func (a *audit) hidden() []Hidden {
+	found := a.numbers.hidden()
+	for at, c := range a.in {
+		for _, h := range c.outcomes() {
+			if out, known := a.out[fieldValue{at.field, h.Value}]; h.Events > out && (known || len(a.out) < mostAudited) {
+				found = append(found, Hidden{Value: h.Value, Events: h.Events - out, Example: h.Example})
 			}
 		}
 	}
@@ -91,6 +124,11 @@ func (a *audit) hidden() (found []Hidden) {
 		return cmp.Or(cmp.Compare(b.Events, a.Events), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Example, b.Example))
 	})
 	return found[:min(len(found), maxLostListed)]
+}
+
+// isName is true of a word, and of a path or a host's name without digits.
+func isName(token string) bool {
+	return len(token) <= 80 && !strings.ContainsFunc(token, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("/._-@", r) })
 }
 
 func isSeparator(r rune) bool { return r <= ' ' || strings.ContainsRune(`"'=,|:;()[]{}`, r) }

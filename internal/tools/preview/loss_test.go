@@ -42,6 +42,38 @@ func TestTheAuditFindsAnOutcomeUnderAnother(t *testing.T) {
 	}
 }
 
+func TestTheAuditFindsWhatStandsOutAmongManyValues(t *testing.T) {
+	name := func(i int) string { return fmt.Sprintf("%c%cra", 'a'+i%40/8, 'a'+i%8) }
+	for _, c := range []struct {
+		success                func(i int) string
+		failure, summary, want string
+	}{
+		{func(i int) string { return fmt.Sprintf(`{"message":"disk at %d%%"}`, 40+i%51) }, `{"message":"disk at 100%"}`, `{"message":"disk at <40..100>%"`, "100"},
+		{func(i int) string { return fmt.Sprintf(`{"a":{"batt":%d}}`, 60+i%40) }, `{"a":{"batt":9}}`, `{"a":{},"pattern_ranges":{"a.batt":[9,99,0]}`, "9"},
+		{func(i int) string { return fmt.Sprintf(`{"message":"ready %d/%[1]d"}`, 2+i%7) }, `{"message":"ready 3/5"}`, `{"message":"ready <2..8>/<2..8>"`, "3 against 5"},
+		{func(i int) string { return fmt.Sprintf(`{"sent":%d,"acked":%[1]d}`, 2+i%70) }, `{"sent":9,"acked":8}`, `{"pattern_ranges":{"sent":[2,71,0],"acked":[2,71,0]}`, "9 against 8"},
+		{func(i int) string { return `{"message":"session for ` + name(i) + `"}` }, `{"message":"session for nobody"}`, `{"message":"session for <*>"`, "nobody"},
+		{func(i int) string { return `{"message":"moved to /` + name(i) + `/in"}` }, `{"message":"moved to /held/in"}`, `{"message":"moved to <*>"`, "/held/in"},
+	} {
+		a := newAudit()
+		var lines []string
+		for i := range 2000 {
+			if lines = append(lines, c.success(i)); i%700 == 699 {
+				lines[i] = c.failure
+			}
+			a.seeInput(pipelinetest.Events(t, lines[i])[0])
+		}
+		a.seeOutput(pipelinetest.Events(t, c.summary+`,"pattern_count":2000}`)[0])
+		if got := a.hidden(); len(got) != 1 || got[0].Value != c.want || got[0].Events != 2 {
+			t.Errorf("%s: %+v", c.failure, got)
+		}
+		r := run(t, "sources: {in: {type: stdin, decoding: json}}\nprocessors: {x: {type: summarize, inputs: in}}\nsinks: {out: {type: console, inputs: [x, x.summaries]}}", lines...)
+		if r.Problems.AnyLoss() || r.Saving < 0.9 {
+			t.Errorf("%s: summarize saves %.2f, and loses %+v", c.failure, r.Saving, r.Problems)
+		}
+	}
+}
+
 func TestSummariesPassTheAudit(t *testing.T) {
 	var lines []string
 	for i := range 500 {

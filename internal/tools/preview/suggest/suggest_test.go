@@ -110,7 +110,7 @@ func TestTheFileIsOtherwiseUnchanged(t *testing.T) {
 
 func TestLogTextStaysText(t *testing.T) {
 	// The test has the suggestion write a pattern.
-	const test = "tests: [{name: kept, input: [same, same, same], expect: {out: {count: 3}}}]"
+	test := "tests: [{name: kept, input: [" + strings.Repeat("same, ", 9) + "same], expect: {out: {count: 10}}}]"
 	s := suggestion(t, minimal+test, logOf(time.DateTime, `@ INFO it's ${TOKEN} or $${TOKEN:-x} {{ a }} "q": \ .* <*> <...> `+"\xff\x1b %{WORD} #"))
 	if s.Patterns != 1 || s.After.Logs.Events != 2 || strings.Contains(string(s.Text), "value-of") {
 		t.Errorf("%d events are left by:\n%s", s.After.Logs.Events, s.Text)
@@ -163,8 +163,8 @@ sinks:
 func TestPatternsThatATestNeedsAreSpared(t *testing.T) {
 	s := suggestion(t, minimal+`tests:
 - name: rolls are kept
-  input: [2024-03-15 10:00:00 INFO Rolled segment 1, 2024-03-15 10:00:00 INFO Rolled segment 1, 2024-03-15 10:00:00 INFO Rolled segment 1]
-  expect: {out: {count: 3}}`, plainLog)
+  input: [`+strings.Repeat("2024-03-15 10:00:00 INFO Rolled segment 1, ", 10)+`]
+  expect: {out: {count: 10}}`, plainLog)
 	wantText(t, strings.Join(s.Notes, "\n"), `rolled_segment is not cut, as the test "rolls are kept"`)
 	if s.Patterns != 1 || s.After.Logs.Events != 202 {
 		t.Errorf("%s", s.Text)
