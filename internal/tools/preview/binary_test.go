@@ -144,8 +144,13 @@ func checkSuggestion(t *testing.T, yaml, log string) {
 			routineBytes += len(text) + len("\n[")
 		}
 	}
-	// The real logs are short, and much of each is a start-up that is seen once.
-	least := map[bool]float64{true: 0.7, false: 0.3}[strings.HasSuffix(t.Name(), "generated")]
+	// In one log, a line of each kind and one more for each summary are 41% of the routine bytes.
+	least := 0.65
+	if strings.Contains(t.Name(), "kafka-2.8.0") {
+		least = 0.45
+	} else if strings.HasSuffix(t.Name(), "generated") {
+		least = 0.75
+	}
 	before, after := measure(t, dir, "pipeline.yaml"), measure(t, dir, "lean.yaml")
 	cut := 1 - float64(after.routineBytes)/float64(routineBytes)
 	if t.Logf("%d patterns cut %.1f%% of the routine bytes", len(after.patterns), 100*cut); cut < least {
