@@ -203,6 +203,20 @@ func indexOf(fields []Field, name string) int {
 	return -1
 }
 
+// NameFilter spares most searches for a repeated name among a few fields. The zero one is empty.
+type NameFilter uint64
+
+// Add reports whether the name may have been added before.
+func (f *NameFilter) Add(name string) bool {
+	hash := uint(len(name))
+	if name != "" {
+		hash += 5*uint(name[0]) + 11*uint(name[len(name)-1])
+	}
+	before := *f
+	*f |= 1 << (hash % 64)
+	return *f == before
+}
+
 // String returns v as text: strings and bytes as they are, timestamps in
 // RFC 3339, and the rest as JSON.
 func (v Value) String() string {

@@ -10,7 +10,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"weir/internal/format/codec/typed"
 	"weir/pipeline/event"
 	"weir/sinks/internal/exact"
 )
@@ -75,6 +74,8 @@ func (b *binder) bind(v event.Value, schema *event.Schema, t *columnType) (_ eve
 		return b.bindArray(v, schema, t)
 	case classInterval:
 		return b.bindInterval(v, schema, t)
+	case classGeometry:
+		return b.bindGeometry(v, t)
 	case classYear:
 		year, err := exact.Int64(v)
 		if err == nil && year < 1901 {
@@ -111,11 +112,12 @@ func bindBytes(v event.Value, t *columnType) (event.Value, error) {
 }
 
 func (b *binder) bindText(v event.Value, t *columnType) (event.Value, error) {
-	if !isUTF8(v) || v.Kind() == event.KindBytes && !utf8.ValidString(v.Str()) {
-		return null, errNotUTF8
-	}
+	valid := utf8.ValidString(v.Str())
 	if v.Kind() == event.KindObject || v.Kind() == event.KindArray {
-		v = b.keep(v.AppendJSON(b.scratch))
+		v, valid = b.encodeJSON(v)
+	}
+	if !valid {
+		return null, errNotUTF8
 	}
 	switch text := v.String(); {
 	// The servers refuse a long string, unless all that they have to cut is spaces.
@@ -130,7 +132,7 @@ func (b *binder) bindText(v event.Value, t *columnType) (event.Value, error) {
 	}
 }
 
-// bindMembers is strict because the server takes a number for a position, and ignores case and accents.
+// bindMembers is strict because the server takes a number for a position, ignores case and accents, and sorts a set.
 func (b *binder) bindMembers(v event.Value, t *columnType) (event.Value, error) {
 	text, err := b.bindText(v, t)
 	if err != nil || t.class == classSet && text.Str() == "" {
@@ -140,24 +142,19 @@ func (b *binder) bindMembers(v event.Value, t *columnType) (event.Value, error) 
 	if t.class == classSet {
 		names = strings.Split(text.Str(), ",")
 	}
-	for _, name := range names {
-		if !slices.Contains(t.members, name) && !slices.Contains(t.members, asInCatalogue(name)) {
+	later := t.members
+	for i, name := range names {
+		isIt := func(member string) bool { return member == name || member == asInCatalogue(name) }
+		switch at := slices.IndexFunc(later, isIt); {
+		case !slices.ContainsFunc(t.members, isIt) || name == "" && t.class == classSet:
 			return null, errors.New("it is not one of the members, letter for letter")
+		case at < 0 || slices.Contains(names[:i], name):
+			return null, errors.New("it would be stored with each member once, in the column's order; list them that way")
+		default:
+			later = later[at+1:]
 		}
 	}
 	return text, nil
-}
-
-// bindInterval names the unit of a count, which PostgreSQL would take for seconds.
-func (b *binder) bindInterval(v event.Value, schema *event.Schema, t *columnType) (event.Value, error) {
-	measure, unit := exact.MeasureOf(schema)
-	switch {
-	case measure == exact.SinceEpoch:
-		return null, errors.New("by its schema it is not a duration")
-	case unit != 0 && v.Kind() == event.KindInt:
-		v = event.String(fmt.Sprint(typed.TimeOf(v.Int(), unit).Time().UnixMicro(), " microseconds"))
-	}
-	return b.bindOther(v, t)
 }
 
 func (b *binder) bindOther(v event.Value, t *columnType) (event.Value, error) {

@@ -60,7 +60,19 @@ var fittings = []fitting{
 	{"m", "BINARY(3)", map[string]string{`"abc"`: "abc"}, []string{`"ab"`, `"abcd"`}},
 	{"m", `ENUM('It''s','a\\b','a)b','😀') CHARACTER SET utf8mb4`, map[string]string{`"It's"`: "It's", `"a\\b"`: `a\b`, `"a)b"`: "a)b", `"😀"`: "😀"},
 		[]string{`"it's"`, `"It's "`}},
-	{"m", "SET('a','b')", map[string]string{`"a,b"`: "a,b", `""`: ""}, []string{`"A"`, `3`}},
+	{"m", "SET('a','b')", map[string]string{`"a,b"`: "a,b", `""`: ""}, []string{`"A"`, `3`, `"b,a"`, `"a,a"`, `"a,"`}},
+	{"m", "SET('z','2','1','')", map[string]string{`"z,1"`: "z,1", `1`: "1"}, []string{`"1,2"`, `"z,"`}},
+	{"p", "POINT", map[string]string{`"(0.1,-2)"`: "(0.1,-2)", `"+.5, 007.e1"`: "(0.5,70)", `"(NaN,-Infinity)"`: "(NaN,-Infinity)"},
+		[]string{`"(9007199254740993,0)"`, `"(0,0.12345678901234567891)"`, `"(0x1.00000000000001p0,0)"`, `"(1e-400,0)"`}},
+	{"p", "POINT[]", map[string]string{`["(1,2)"]`: `{"(1,2)"}`}, []string{`["(1,9007199254740993)"]`}},
+	{"p", "CIRCLE", map[string]string{`"<(1,2),0.3>"`: "<(1,2),0.3>"}, []string{`"<(1,2),9007199254740993>"`}},
+	{"p", "PATH", map[string]string{`"[(1,2),(3,4)]"`: "[(1,2),(3,4)]"}, []string{`"[(1,2),(3,9007199254740993)]"`}},
+	{"p", "LINE", map[string]string{`"{1,-1,0.5}"`: "{1,-1,0.5}"}, []string{`"[(0,0),(3,1)]"`}},
+	{"p", "INTERVAL", map[string]string{`"1.5 years 1.25 d"`: "1 year 6 mons 1 day 06:00:00", `"P0.25YT1.1S"`: "3 mons 00:00:01.1", `"0.1 decade"`: "1 year",
+		`"1.1 milliseconds"`: "00:00:00.0011", `1.1`: "00:00:01.1", `"1.0000001 s"`: "00:00:01", `"P0000-00-00T00:00:01.1"`: "00:00:01.1"},
+		[]string{`"1.55 years"`, `"0.01 Y"`, `"1 day .001 centuries"`, `"P1.1Y"`, `"P1.1YT1H"`, `"P11e-1Y"`, `"P1.1-00-00"`}},
+	{"p", "INTERVAL(3)", nil, []string{`"1.55 years"`}},
+	{"p", "JSONB", map[string]string{`["\ufffd","\\ud"]`: "[\"\ufffd\", \"\\\\ud\"]"}, []string{`["\ud83d"]`, "{\"\xff\":1}"}},
 	{"m", "BIT(64)", nil, []string{`-1`}},
 	{"m", "FLOAT(10,0)", map[string]string{`5`: "5"}, []string{`16777217`, `1.5`}},
 	{"m", "TIMESTAMP NOT NULL", nil, []string{`null`}},
@@ -122,6 +134,13 @@ func fitsExactly(x *target) {
 		x.wantRows("SELECT f FROM odd WHERE s IS NULL", "NaN")
 	} else {
 		x.write("table: odd", nan, "does_not_fit")
+	}
+
+	if x.dialect == postgres {
+		x.exec("CREATE TABLE keyed (k INTERVAL PRIMARY KEY, p POINT)")
+		x.write("table: keyed, mode: upsert, key: {fields: [k]}, round: true",
+			x.events(`{"k":"1.000001 s","p":"(9007199254740993,0)"}`, `{"k":"1.0000011 s"}`, `{"k":"1.55 years"}`), "does_not_fit", "does_not_fit")
+		x.wantRows("SELECT k::text, p::text FROM keyed", "00:00:01.000001|(9.007199254740992e+15,0)")
 	}
 
 	x.exec("CREATE TABLE rounded (f DOUBLE PRECISION, day DATE, n BIGINT)")

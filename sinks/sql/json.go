@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"weir/pipeline/event"
@@ -14,12 +15,16 @@ var errNotUTF8 = errors.New("it is not UTF-8; only a binary column can hold it")
 
 // bindJSON takes a string as JSON text.
 func (b *binder) bindJSON(v event.Value, t *columnType) (text event.Value, err error) {
-	switch text = v; {
-	case !isUTF8(v):
+	var valid bool
+	if v.Kind() == event.KindString {
+		text, valid = v, utf8.ValidString(v.Str())
+	} else {
+		text, valid = b.encodeJSON(v)
+	}
+	switch {
+	case !valid:
 		return null, errNotUTF8
-	case v.Kind() != event.KindString:
-		text = b.keep(v.AppendJSON(b.scratch))
-	case t.parsesJSON:
+	case v.Kind() == event.KindString && t.parsesJSON:
 		if v, err = event.ParseJSON(text.Str()); err != nil {
 			return null, fmt.Errorf("the string is not JSON: %w", err)
 		}
@@ -30,9 +35,19 @@ func (b *binder) bindJSON(v event.Value, t *columnType) (text event.Value, err e
 	return text, b.checkParsed(v, t)
 }
 
+// encodeJSON also reports whether v is UTF-8. What is not shows in the text as U+FFFD or as
+// an escaped surrogate, so most values need no walk.
+func (b *binder) encodeJSON(v event.Value) (text event.Value, valid bool) {
+	text = b.keep(v.AppendJSON(b.scratch))
+	return text, !strings.Contains(text.Str(), "\uFFFD") && !strings.Contains(text.Str(), `\ud`) || isUTF8(v)
+}
+
 // checkParsed refuses what a column that parses JSON would lose.
 func (b *binder) checkParsed(v event.Value, t *columnType) error {
 	for _, f := range v.Fields() {
+		if f.Value.Kind() == event.KindString {
+			continue
+		}
 		if err := b.checkParsed(f.Value, t); err != nil {
 			return err
 		}
@@ -74,10 +89,14 @@ func isUTF8(v event.Value) bool {
 }
 
 func repeatedName(fields []event.Field) (string, bool) {
-	// Up to here, comparing every pair is cheaper than a map.
-	const few = 16
+	// Up to here, comparing is cheaper than a map.
+	const few = 32
 	if len(fields) <= few {
-		for i := 1; i < len(fields); i++ {
+		var names event.NameFilter
+		for i := range fields {
+			if !names.Add(fields[i].Name) {
+				continue
+			}
 			if _, seen := event.Object(fields[:i]).Get(fields[i].Name); seen {
 				return fields[i].Name, true
 			}

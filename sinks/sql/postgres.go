@@ -139,6 +139,7 @@ func rangesOf(bound string) *regexp.Regexp {
 
 var (
 	zonedTime       = &spelling{regexp.MustCompile(`^\d\d?:`), "a time of day like 15:04:05+02"}
+	lineEquation    = &spelling{regexp.MustCompile(`^\s*\{`), "a line like {1,-1,0}; two points would be stored as rounded coefficients"}
 	dateRanges      = &spelling{rangesOf(`\d{4}-\d\d-\d\d`), "a range of dates like [2024-01-02,2024-01-09)"}
 	timestampRanges = &spelling{rangesOf(`\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00(:?00)?)?)?`),
 		"a range of UTC times like [2024-01-02 15:04:05,); for other zones, use tstzrange"}
@@ -190,6 +191,10 @@ func parsePostgresType(declared string) columnType {
 		if t.spelling = zonedTime; len(limits) > 0 {
 			t.altered = narrowedBy(declared, "timetz")
 		}
+	case "point", "lseg", "box", "path", "polygon", "circle":
+		t.class = classGeometry
+	case "line":
+		t.class, t.spelling = classGeometry, lineEquation
 	case "daterange", "datemultirange":
 		t.spelling = dateRanges
 	case "tsrange", "tsmultirange":

@@ -33,9 +33,10 @@ const (
 	classTime
 	classTimestamp
 	classJSON
-	// The rest belong to one database each: two of PostgreSQL, three of MySQL and two of SQLite.
+	// The rest belong to one database each: three of PostgreSQL, three of MySQL and two of SQLite.
 	classArray
 	classInterval
+	classGeometry
 	classYear
 	classEnum
 	classSet
