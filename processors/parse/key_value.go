@@ -1,7 +1,9 @@
 package parse
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"weir/pipeline/event"
@@ -18,7 +20,10 @@ type pairReader struct {
 	// mayEndValue and mayEndKey mark the bytes at which a scan must look closer.
 	mayEndValue, mayEndKey [256]bool
 	// strict is logfmt's rule that a key has no quotes and no space before its `=`.
-	strict     bool
+	strict bool
+	// simple is set if white space parts the pairs, and one visible character a key from its value.
+	// One scan then finds the end of most keys and values.
+	simple     bool
 	errNoPairs error
 
 	text string
@@ -34,6 +39,7 @@ func newPairReader(c *Config) *pairReader {
 	if r.separator == " " {
 		r.separator = ""
 	}
+	r.simple = r.separator == "" && len(r.keySeparator) == 1 && r.keySeparator[0] > ' ' && r.keySeparator != `"`
 	quotes := c.Quotes
 	if quotes == nil {
 		quotes = []string{`"`, "'"}
@@ -56,20 +62,40 @@ func skipTo(marked *[256]bool, text string, i int) int {
 	return i
 }
 
+// endOfWord returns the first offset from i of white space or a control character, or the end.
+func endOfWord(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		if low := (word - ones*'!') &^ word & highs; low != 0 {
+			return i + bits.TrailingZeros64(low)/8
+		}
+	}
+	for i < len(text) && text[i] > ' ' {
+		i++
+	}
+	return i
+}
+
+// read returns an object whose fields the next call overwrites.
 func (r *pairReader) read(arena *event.Arena, text string) (event.Value, error) {
 	r.text, r.unclosed = text, ""
-	defer func() {
-		r.text = ""
-		r.reset()
-	}()
+	r.fields = r.fields[:0]
 	paired := false
 	for i := r.nextPair(0); i < len(text); i = r.nextPair(i) {
-		key, end, err := r.key(arena, i)
-		if err != nil {
-			return event.Value{}, err
+		var err error
+		end := skipTo(&r.mayEndKey, text, i)
+		key, value := text[i:end], event.Bool(true)
+		hasValue := r.simple && key != "" && end+1 < len(text) && text[end] == r.keySeparator[0]
+		if !hasValue {
+			if key, end, err = r.key(arena, i); err != nil {
+				return event.Value{}, err
+			}
 		}
-		value := event.Bool(true)
-		if i = end; strings.HasPrefix(text[i:], r.keySeparator) {
+		if i = end; hasValue && text[i+1] > ' ' && r.closers[text[i+1]] == 0 {
+			i = endOfWord(text, i+1)
+			value, paired = event.String(text[end+1:i]), true
+		} else if hasValue || strings.HasPrefix(text[i:], r.keySeparator) {
 			if value, i, err = r.value(arena, i); err != nil {
 				return event.Value{}, err
 			}
@@ -82,8 +108,11 @@ func (r *pairReader) read(arena *event.Arena, text string) (event.Value, error) 
 	if !paired {
 		return event.Value{}, r.errNoPairs
 	}
-	return r.object(arena), nil
+	return r.objectIn(arena, r.fields[:0]), nil
 }
+
+// release keeps the reader from pinning a batch.
+func (r *pairReader) release() { r.text, r.fields = "", nil }
 
 func (r *pairReader) nextPair(i int) int {
 	for i < len(r.text) {
@@ -177,7 +206,7 @@ func (r *pairReader) doubleQuoted(arena *event.Arena, start int) (string, int, e
 			return "", 0, fmt.Errorf("the quote at byte %d is never closed", start)
 		}
 		end += n
-		if backslashes := end - len(strings.TrimRight(r.text[:end], `\`)); backslashes%2 == 0 {
+		if r.text[end-1] != '\\' || (end-len(strings.TrimRight(r.text[:end], `\`)))%2 == 0 {
 			return r.unquoted(arena, start, end), end + 1, nil
 		}
 	}

@@ -31,15 +31,24 @@ func (p *pairs) reset() {
 
 // object gives each key one field, where it first came.
 func (p *pairs) object(arena *event.Arena) event.Value {
+	return p.objectIn(arena, arena.Fields(len(p.fields)))
+}
+
+// objectIn is object in the room of an empty slice, which may be that of p.fields.
+func (p *pairs) objectIn(arena *event.Arena, fields []event.Field) event.Value {
 	const fewKeys = 64
 	var positions map[string]int
 	if len(p.fields) > fewKeys {
 		positions = make(map[string]int, len(p.fields))
 	}
 	var repeats map[int][]event.Value
-	fields := arena.Fields(len(p.fields))
+	var names event.NameFilter
 	for _, f := range p.fields {
-		switch i := position(fields, positions, f.Name); {
+		i := len(fields)
+		if names.Add(f.Name) || positions != nil {
+			i = position(fields, positions, f.Name)
+		}
+		switch {
 		case i == len(fields):
 			fields = append(fields, f)
 		case p.repeated == "last":

@@ -23,7 +23,8 @@ func (c *Config) NewProcessor(env pipeline.Env) (pipeline.Processor, error) {
 	case formatJSON:
 		p.read = ofText(new(event.Decoder).Decode)
 	case formatLogfmt, formatKeyValue:
-		p.read = ofText(newPairReader(c).read)
+		reader := newPairReader(c)
+		p.read, p.lender = ofText(reader.read), reader
 	case formatCSV:
 		reader := newCSVReader(&p.Config, env)
 		if p.read = ofText(reader.read); c.followsHeaders() {
@@ -63,6 +64,8 @@ type parser struct {
 	Config
 	read    readFunc
 	invalid string // the reason for a field that read refuses
+	// lender is set if what read returns is only lent, since it is usually copied into the event.
+	lender *pairReader
 }
 
 func ofText(read func(*event.Arena, string) (event.Value, error)) readFunc {
@@ -80,6 +83,9 @@ func (p *parser) readTimestamp(_ *event.Arena, v event.Value) (event.Value, erro
 }
 
 func (p *parser) Process(events []event.Event, out pipeline.Emitter) {
+	if p.lender != nil {
+		defer p.lender.release()
+	}
 	for _, e := range events {
 		if p.Conditional.Skips(&e, out) {
 			continue
@@ -121,6 +127,9 @@ func (p *parser) parse(arena *event.Arena, e event.Event) (_ event.Event, reason
 func (p *parser) place(arena *event.Arena, body, parsed event.Value) (_ event.Value, reason string, err error) {
 	if p.DropSource {
 		body = p.Field.Remove(arena, body)
+	}
+	if p.lender != nil && (!p.Target.IsZero() || len(body.Fields()) == 0) {
+		parsed = event.Object(append(arena.Fields(len(parsed.Fields())), parsed.Fields()...))
 	}
 	switch {
 	case !p.Target.IsZero():

@@ -10,8 +10,16 @@ const few = 64
 func Fields(arena *event.Arena, base, added []event.Field) []event.Field {
 	fields := append(arena.Fields(len(base)+len(added)), base...)
 	if cap(fields) <= few || len(added) <= few/8 {
+		var names event.NameFilter
+		for i := range base {
+			names.Add(base[i].Name)
+		}
 		for _, f := range added {
-			fields = event.Put(fields, f.Name, f.Value)
+			if names.Add(f.Name) {
+				fields = event.Put(fields, f.Name, f.Value)
+			} else {
+				fields = append(fields, f)
+			}
 		}
 		return fields
 	}
