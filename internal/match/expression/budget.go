@@ -44,7 +44,7 @@ func CheckGrowth(e event.Event, v event.Value) error {
 	return err
 }
 
-// meter is the budget of one run of the VM, or of one call outside it.
+// meter is the budget of one outermost loop or `let`, or of one call outside any.
 type meter struct {
 	event event.Event
 	// eventSize is 0 until something needs more than the base allowance.

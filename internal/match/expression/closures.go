@@ -51,7 +51,7 @@ func (c *closures) value(node ast.Node) valueFunc {
 	case *ast.CallNode:
 		return c.call(n)
 	default:
-		return c.tree.onVM(node)
+		return c.tree.metered(node)
 	}
 }
 

@@ -144,6 +144,66 @@ func TestClosuresAgreeWithTheVM(t *testing.T) {
 	}
 }
 
+// looping draws an expression that may use the names, which are in scope.
+func (g generator) looping(depth int, names ...string) string {
+	if depth == 0 {
+		return g.pick(slices.Concat(names, names, []string{"l", "1", "n", "o.k", "nil", "meta.key"})...)
+	}
+	part := func(more ...string) string { return g.looping(g.IntN(depth), slices.Concat(names, more)...) }
+	list := g.pick("l", "l", "l", "ll", "e", "missing", "["+part()+", "+part()+"]", part())
+	outer := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "#acc" })
+	body := func(more ...string) string {
+		return g.looping(depth-1, slices.Concat(outer, more, []string{"#", "#", "#index"})...)
+	}
+	switch g.IntN(10) {
+	case 0, 1, 2:
+		test := "(" + body() + g.pick(" == ", " != ", " < ") + body() + ")"
+		loop := g.pick("all", "any", "none", "one", "count", "filter", "find", "findIndex", "findLast", "findLastIndex")
+		return loop + "(" + list + ", " + g.pick(test, test, "!"+test, test+" && # != 1", test+" || # == 1", "#") + ")"
+	case 3, 4:
+		return g.pick("map", "map", "sum", "sortBy") + "(" + list + ", " + body() + ")"
+	case 5:
+		return g.pick("groupBy("+list+", "+body()+" ?? 0)", "map_values(o, "+body()+")")
+	case 6:
+		return "reduce(" + list + ", " + body("#acc", "#acc") + g.pick(")", ", "+part()+")")
+	case 7:
+		name := g.pick("x", "y")
+		return "(let " + name + " = " + part() + "; " + g.looping(depth-1, append(slices.Clone(names), name)...) + ")"
+	default:
+		return fmt.Sprintf(g.pick("(%s + %s)", "[%s, %s]", "(%s ?? %s)", "try(%s * 2, %s)", "(%s == 1 ? 0 : %s)", "[%s, %s][0].k.j", "join([string(%s), string(%s)], '-')"), part(), part())
+	}
+}
+
+func TestLoopsAgreeWithTheVM(t *testing.T) {
+	g, outcomes := generator{rand.New(rand.NewPCG(4, 4))}, map[bool]int{}
+	events := []event.Event{
+		eventOf(t, `{"l":[1,0,2,1],"ll":[[1],[],[2,1]],"e":[],"n":2,"o":{"k":1,"j":2}}`),
+		eventOf(t, `{"l":[true,null,false],"ll":[{"k":{"j":1}},"x",1.50],"e":[],"n":"x","o":{"k":[1]}}`),
+	}
+	for range 4000 {
+		text := g.looping(1 + g.IntN(3))
+		x, _ := ParseExpression(text) // a slip can still be run
+		if x.IsZero() {
+			continue
+		}
+		oracle := x.tree.onVM(x.tree.root)
+		for _, e := range slices.Concat(events, events) {
+			got, err := x.Eval(e)
+			want, wantErr := oracle(e, nil)
+			if strings.Contains(text, "try") && strings.Contains(fmt.Sprint(wantErr), "reduce of empty") {
+				continue // the VM's try cannot catch it
+			}
+			if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && got.String() != want.String() {
+				t.Fatalf("%s on %s: closures give %v, %v; the VM %v, %v", text, e.Body, got, err, want, wantErr)
+			}
+			outcomes[err == nil]++
+		}
+	}
+	if outcomes[true] < 6000 || outcomes[false] < 1000 {
+		t.Errorf("the cases are lopsided: %v", outcomes)
+	}
+}
+
 func TestThePrefilterRulesOutNoMatch(t *testing.T) {
 	g, filtered := generator{rand.New(rand.NewPCG(3, 3))}, 0
 	for range 1000 {

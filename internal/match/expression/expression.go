@@ -2,8 +2,8 @@
 //
 // The syntax is expr-lang's. Its tree is patched once, so that every operator
 // and function works on event values, and the patched tree is then compiled to
-// closures. What has no closure (let, predicates, variadic calls) runs on
-// expr's VM, which can also run the whole tree and so checks the closures.
+// closures. Those under a loop or a `let` run with a meter. Tests run the same
+// tree on expr's VM, and compare.
 package expression
 
 import (

@@ -36,7 +36,7 @@ func (p *patcher) mapping(n *ast.BuiltinNode, m mapping) ast.Node {
 }
 
 // readsOnlyItem reports whether a loop's parsed body needs nothing but #, and has no loop of its
-// own. Its work is then linear, and it can run without the VM and its meter.
+// own. Its work is then linear, and it can run without a meter.
 func readsOnlyItem(body ast.Node) bool {
 	var others otherInputs
 	ast.Walk(&body, &others)

@@ -12,7 +12,7 @@ func identifier(name string) ast.Node { return &ast.IdentifierNode{Value: name} 
 
 func constant(v event.Value) ast.Node { return &ast.ConstantNode{Value: toVM(v)} }
 
-// call adds a last argument, $env, by which a call on the VM finds the event and its meter.
+// call adds a last argument, $env, by which a call on the tests' VM finds the event and its meter.
 func call(name string, args ...ast.Node) ast.Node {
 	return &ast.CallNode{Callee: identifier(name), Arguments: append(slices.Clip(args), identifier(envName))}
 }
@@ -30,6 +30,13 @@ func callOf(node ast.Node) (string, []ast.Node) {
 		return n.Callee.(*ast.IdentifierNode).Value, n.Arguments[:len(n.Arguments)-1]
 	}
 	return "", nil
+}
+
+func readMeta(e event.Event, name string) event.Value {
+	if name == "" {
+		return e.MetaObject()
+	}
+	return e.MetaValue(name)
 }
 
 // metaOf returns the name that node reads from meta; "" is all of it.

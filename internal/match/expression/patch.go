@@ -295,7 +295,7 @@ func (p *patcher) predicate(n *ast.BuiltinNode) ast.Node {
 		body = n.Arguments[1].(*ast.PredicateNode).Node
 	}
 	loop := &ast.BuiltinNode{Name: n.Name}
-	// The VM's own arrays become values at once, or each use would convert them again.
+	// The call is charged for, even if the array is empty.
 	result := p.operator(n, valueCall, loop)
 	p.canExpand = true
 

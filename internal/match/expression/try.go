@@ -6,8 +6,8 @@ import (
 	"weir/pipeline/event"
 )
 
-// try(x, fallback) is patched to `$tried($trying(), x) ?? fallback`. The VM cannot catch an
-// error, so between those two calls it notes a failure and carries on with nil.
+// try(x, fallback) is patched to `$tried($trying(), x) ?? fallback`. The first call is for the
+// VM that tests compare with, which cannot catch an error and has to be told where a try begins.
 const tryingCall, triedCall = "$trying", "$tried"
 
 func (p *patcher) try(at ast.Node, args []ast.Node) ast.Node {
@@ -24,37 +24,15 @@ func (p *patcher) try(at ast.Node, args []ast.Node) ast.Node {
 // canCatch is false for a limit, which must stop the work.
 func canCatch(err error) bool { return Reason(err, "") == "" }
 
+// caught turns a failure into nil.
+func caught(v event.Value, err error) (event.Value, error) {
+	if err != nil && canCatch(err) {
+		return event.Value{}, nil
+	}
+	return v, err
+}
+
 func (c *closures) try(node ast.Node) valueFunc {
 	attempt := c.value(node)
-	return func(e event.Event, m *memo) (event.Value, error) {
-		v, err := attempt(e, m)
-		if err != nil && canCatch(err) {
-			return event.Value{}, nil
-		}
-		return v, err
-	}
-}
-
-func (r *run) beginTry() { r.tries = append(r.tries, false) }
-
-func (r *run) endTry(result any) any {
-	last := len(r.tries) - 1
-	if r.tries[last] {
-		result = nil
-	}
-	r.tries = r.tries[:last]
-	return result
-}
-
-// catch returns what the call of that name gives in place of an error, inside a try.
-func (r *run) catch(name string) any {
-	r.tries[len(r.tries)-1], r.err = true, nil
-	switch _, isTest := tests[name]; {
-	case name == itemsCall:
-		return []any{nil}
-	case isTest || name == truthCall:
-		return false
-	default:
-		return nil
-	}
+	return func(e event.Event, m *memo) (event.Value, error) { return caught(attempt(e, m)) }
 }
