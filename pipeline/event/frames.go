@@ -35,9 +35,15 @@ func AppendFrame(dst []byte, kind FrameKind, data string) []byte {
 
 // ExtendFrame adds data to the last frame of dst, which starts at offset start.
 func ExtendFrame(dst []byte, start int, data string) []byte {
+	dst = append(dst, data...)
+	FitFrame(dst, start)
+	return dst
+}
+
+// FitFrame makes the last frame of dst, which starts at offset start, hold all that has been appended since.
+func FitFrame(dst []byte, start int) {
 	header := dst[start:]
-	binary.LittleEndian.PutUint32(header, binary.LittleEndian.Uint32(header)+uint32(len(data))<<1)
-	return append(dst, data...)
+	binary.LittleEndian.PutUint32(header, uint32(len(header)-FrameHeaderSize)<<1|uint32(header[0]&1))
 }
 
 // FrameSize returns how many bytes of payload its first frame needs, which may be more than there are.

@@ -9,5 +9,6 @@ func OpenFrame(dst []byte) (_ []byte, start int) {
 
 // CloseFrame ends the frame that OpenFrame began at start.
 func CloseFrame(dst []byte, start int) []byte {
-	return event.AppendFrame(dst[:start], event.JSONFrame, event.Freeze(dst[start+event.FrameHeaderSize:]))
+	event.FitFrame(dst, start)
+	return dst
 }
