@@ -7,10 +7,12 @@
 - {name: sink-http, sink: {type: http, url: '${TO}'}, destination: mock}
 - {name: sink-http-zstd, sink: {type: http, url: '${TO}', compression: zstd}, destination: mock}
 - name: sink-datadog_logs
-  sink: {type: datadog_logs, endpoint: '${TO}', api_key: 0123456789abcdef0123456789abcdef}
+  sink: &datadog {type: datadog_logs, endpoint: '${TO}', api_key: 0123456789abcdef0123456789abcdef}
   destination: mock
   scales: [fields]
   target: 2
+# The default for a site. An endpoint, as the mock is, gets gzip.
+- {name: sink-datadog_logs-zstd, sink: {<<: *datadog, compression: zstd}, destination: mock}
 - {name: sink-elasticsearch, sink: {type: elasticsearch, url: '${TO}'}, destination: mock}
 - {name: sink-splunk_hec, sink: {type: splunk_hec, url: '${TO}', auth: {token: not-a-secret}}, destination: mock}
 - {name: sink-otlp, sink: {type: otlp, url: '${TO}'}, destination: mock, scales: [fields]}
