@@ -60,8 +60,12 @@ func (w *BinaryWriter) Len() int { return len(w.data) }
 func (w *BinaryWriter) Reset() { *w = BinaryWriter{data: w.data[:0]} }
 
 func (w *BinaryWriter) start() {
-	if len(w.data) == 0 {
+	const large = 64 << 10
+	if n := len(w.data); n == 0 {
 		w.data = append(w.data, firstVersion)
+	} else if n >= large && cap(w.data)-n < large {
+		// append would grow it by a quarter, and so copy a large block five times over.
+		w.data = append(make([]byte, 0, 2*n+large), w.data...)
 	}
 }
 

@@ -37,6 +37,7 @@ type reducer struct {
 	merged map[string]bool // top-level fields that have a rule
 	key    *groups.Key
 	open   groups.Table[group]
+	names  [indexAbove]string
 
 	maxMemory int // for this batch
 	space     scratch
@@ -197,7 +198,7 @@ func (r *reducer) merge(e event.Event, current *entry, count int64, growth int) 
 		if repeated := g.find(f.Name, i); repeated >= 0 {
 			g.fields[repeated].Value = value // as everywhere, the last of an event's repeated names counts
 		} else {
-			g.addField(event.Field{Name: strings.Clone(f.Name), Value: value})
+			g.addField(event.Field{Name: r.ownName(f.Name, i), Value: value})
 			if g.index != nil {
 				memory += uniqueBytes
 			}
@@ -209,6 +210,16 @@ func (r *reducer) merge(e event.Event, current *entry, count int64, growth int) 
 		}
 	}
 	r.charge(current, memory)
+}
+
+// ownName returns a copy of the name at a position. Groups of one shape share theirs, which
+// stay in the cache however many groups there are.
+func (r *reducer) ownName(name string, position int) string {
+	shared := &r.names[position%len(r.names)]
+	if *shared != name {
+		*shared = strings.Clone(name)
+	}
+	return *shared
 }
 
 func (r *reducer) charge(current *entry, memory int) {
@@ -248,4 +259,5 @@ func (r *reducer) Flush(_ pipeline.Span, out pipeline.Emitter) {
 		r.emit(r.open.Oldest(), out)
 	}
 	r.open, r.space = groups.Table[group]{}, scratch{}
+	clear(r.names[:])
 }

@@ -120,13 +120,16 @@ func (l *Log) Append(runs []Run) error {
 
 // shorten splits a window's result, which as one record would be copied many times as it grew.
 func shorten(runs []Run) (short []Run) {
-	const longestRun = 1024
 	for _, run := range runs {
-		for len(run.Events) > longestRun {
-			short = append(short, Run{run.First, run.Received, run.Events[:longestRun]})
-			run.First, run.Events = run.First+longestRun, run.Events[longestRun:]
+		start, size := 0, 0
+		for i, e := range run.Events {
+			if size > 2*recordSize {
+				short = append(short, Run{run.First + int64(start), run.Received, run.Events[start:i]})
+				start, size = i, 0
+			}
+			size += e.Body.SizeUpTo(2 * recordSize)
 		}
-		short = append(short, run)
+		short = append(short, Run{run.First + int64(start), run.Received, run.Events[start:]})
 	}
 	return short
 }
