@@ -76,6 +76,9 @@ func (p Path) namesIn(v Value) []string {
 			slices.Reverse(keys)
 			return append(keys, p.names[n:]...)
 		}
+		if keys := flatArrayIn(v, p.names[:n], flat); keys != nil {
+			return append(keys, p.names[n:]...)
+		}
 		flat = flat[:max(len(flat)-len(p.names[n-1])-len(flatSeparator), 0)]
 	}
 	return p.names
@@ -92,10 +95,13 @@ func get(v Value, names []string) (Value, bool) {
 }
 
 // Set returns a copy of v with the value at p replaced, or added last. Missing
-// parents are created. It fails rather than overwrite a parent that is not an object.
+// parents are created, and an array grows with nulls to reach an index. It fails rather than
+// overwrite a parent of another kind.
 func (p Path) Set(arena *Arena, v, value Value) (Value, error) {
 	result, ok := set(arena, v, p.namesIn(v), value)
-	if !ok {
+	if !ok && p.indexed {
+		return v, fmt.Errorf("cannot set %s: a name needs an object, and an index an array that it would lengthen by at most %d", p.text, maxGrowth)
+	} else if !ok {
 		return v, fmt.Errorf("cannot set %s: what would hold it is not an object", p.text)
 	}
 	return result, nil
@@ -110,9 +116,8 @@ func set(arena *Arena, v Value, names []string, value Value) (Value, bool) {
 	}
 	i := indexOf(v.Fields(), names[0])
 	if i < 0 && hasIndex(names[0]) {
-		if item, found := getKey(v, names[0]); found {
-			item, ok := set(arena, item, names[1:], value)
-			return spliceItem(arena, v, names[0], item), ok
+		if name, index, ok := cutIndex(names[0]); ok {
+			return setItem(arena, v, name, index, names[1:], value)
 		}
 	}
 	fields := append(arena.Fields(len(v.Fields())+1), v.Fields()...)

@@ -112,3 +112,45 @@ func spliceItem(arena *Arena, v Value, key string, with ...Value) Value {
 	v, _ = set(arena, v, []string{name}, Array(slices.Replace(items, i, i+1, with...)))
 	return v
 }
+
+// maxGrowth bounds the items that one write adds to an array.
+const maxGrowth = 1024
+
+// setItem is set within an item of the array of that name. A negative index grows the array at its start.
+func setItem(arena *Arena, v Value, name string, index int, names []string, value Value) (Value, bool) {
+	array, _ := getKey(v, name)
+	old := array.Items()
+	if array.Kind() != KindArray && !array.IsNull() || index >= len(old)+maxGrowth || index < -len(old)-maxGrowth {
+		return v, false
+	}
+	n := max(len(old), index+1, -index)
+	items := append(arena.Values(n), make([]Value, n)...)
+	if index < 0 {
+		copy(items[n-len(old):], old)
+	} else {
+		copy(items, old)
+	}
+	i, _ := Position(index, n)
+	var ok bool
+	if items[i], ok = set(arena, items[i], names, value); !ok {
+		return v, false
+	}
+	return set(arena, v, []string{name}, Array(items))
+}
+
+// flatArrayIn returns the keys that lead to the item that names end in, if v has its array,
+// however spelt and however short.
+func flatArrayIn(v Value, names []string, flat string) (keys []string) {
+	last := len(names) - 1
+	name, _, ok := cutIndex(names[last])
+	if !ok {
+		return nil
+	}
+	index := names[last][len(name):]
+	if _, ok := search(v, append(names[:last:last], name), flat[:len(flat)-len(index)], &keys, true); !ok {
+		return nil
+	}
+	keys[0] += index
+	slices.Reverse(keys)
+	return keys
+}

@@ -26,6 +26,8 @@ func (g *Glob) UnmarshalText(text []byte) error {
 		return err
 	case strings.Contains(string(text), "{{") && strings.Contains(string(text), "}}"):
 		return Slipf("%q is a template, but this setting takes a field's path; write the path alone, without {{ }}", text)
+	case strings.HasPrefix(string(text), "$."):
+		return Slipf(`a field path starts with its first name; write %s, or ["$"]%s if that name is $`, text[2:], text[1:])
 	case deep >= 0 && slices.Contains(names[deep+1:], anyDepth):
 		return Slipf("%q has ** twice; use it once", text)
 	}

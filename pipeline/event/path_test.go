@@ -25,6 +25,12 @@ func TestSetAndRemoveFollowTheEventsSpelling(t *testing.T) {
 		{`l[0][-1]`, `{"l":[[1,2],3]}`, `{"l":[[1,0],3]}`, `{"l":[[1],3]}`},
 		{`l[0].x`, `{"l":[{"y":1}]}`, `{"l":[{"y":1,"x":0}]}`, `{"l":[{"y":1}]}`},
 		{`l[0]`, `{"l":[1],"l[0]":2}`, `{"l":[1],"l[0]":0}`, `{"l":[1]}`},
+		{`l[0].x`, `{}`, `{"l":[{"x":0}]}`, `{}`},
+		{`l[2]`, `{"l":[1]}`, `{"l":[1,null,0]}`, `{"l":[1]}`},
+		{`l[-3]`, `{"l":[1]}`, `{"l":[0,null,1]}`, `{"l":[1]}`},
+		{`l[0][1]`, `{"l":null}`, `{"l":[[null,0]]}`, `{"l":null}`},
+		{`a.l[1].x`, `{"a.l":[1]}`, `{"a.l":[1,{"x":0}]}`, `{"a.l":[1]}`},
+		{`size[bytes]`, `{}`, `{"size[bytes]":0}`, `{}`},
 	} {
 		path, err := ParsePath(c[0])
 		if err != nil {
@@ -34,6 +40,16 @@ func TestSetAndRemoveFollowTheEventsSpelling(t *testing.T) {
 		set, err := path.Set(new(Arena), v, Int(0))
 		if removed := path.Remove(new(Arena), v); err != nil || set.String() != c[2] || removed.String() != c[3] || v.String() != c[1] {
 			t.Errorf("%s in %s: Set gave %v, %v, and Remove %v", c[0], c[1], set, err, removed)
+		}
+	}
+}
+
+func TestAnIndexOverwritesNothingThatIsNotAnArray(t *testing.T) {
+	v := mustParse(t, `{"s":"text","o":{},"l":[1]}`)
+	for _, text := range []string{`s[0]`, `o[0].x`, `l[0].x`, `l[0][0]`, `l[1025]`, `l[-9223372036854775808]`, `l[9223372036854775807]`} {
+		path, _ := ParsePath(text)
+		if got, err := path.Set(new(Arena), v, Int(0)); err == nil || !Equal(got, v) {
+			t.Errorf("%s: got %.80v, %v", text, got, err)
 		}
 	}
 }
