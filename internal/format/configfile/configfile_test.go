@@ -116,6 +116,9 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		"name: [a]":                       "expected a single value, found a list",
 		"name: !a && b":                   "f.yaml:1:",
 		"name: ${UNSET}":                  "the variable UNSET is not set",
+		"key: ${UNSET?ask the owner}":     "UNSET is not set; ask the owner",
+		"key: a${EMPTY:?ask the owner}":   "EMPTY is empty; ask the owner",
+		"key: ${UNSET:?}":                 "UNSET is not set; give it a value",
 		"count: ${K}":                     "found the value of ${K}",
 		bomb + "literal: *a39":            "its aliases expand to too much",
 		"literal: &self [*self]":          "nested too deeply",
@@ -163,7 +166,7 @@ func FuzzDecode(f *testing.F) {
 func TestNearMissesAreRefusedAndShowNoSecret(t *testing.T) {
 	for text, want := range map[string]string{
 		"key: SECRET[vault.token]":   "would itself be the secret",
-		"key: ${K:?needed}":          "would itself be the secret",
+		"key: ${K:+other}":           "would itself be the secret",
 		"key: ${file:/etc/k:pass}":   "would itself be the secret",
 		"key: $API_KEY":              "would itself be the secret",
 		"{key:hunter22}":             "write `key: value`",
@@ -177,5 +180,12 @@ func TestNearMissesAreRefusedAndShowNoSecret(t *testing.T) {
 		if _, err := decode(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter22") {
 			t.Errorf("%q gave %v", text, err)
 		}
+	}
+}
+
+func TestOnlyAColonTakesAnEmptyVariableForUnset(t *testing.T) {
+	s := mustDecode(t, "list: ['${N?x}', '${N:?x}', '${EMPTY?x}', '${UNSET-a}', '${EMPTY-a}', '${N-a}', '"+Escape("${UNSET?x}")+"']")
+	if want := []string{"3", "3", "", "a", "", "3", "${UNSET?x}"}; !reflect.DeepEqual(s.List, want) {
+		t.Errorf("got %q", s.List)
 	}
 }

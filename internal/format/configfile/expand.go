@@ -1,13 +1,15 @@
 package configfile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 
 	"gopkg.in/yaml.v3"
 )
 
-var variable = regexp.MustCompile(`\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)(:-([^}]*))?\}`)
+// variable matches ${NAME}, also with the shell's -default or ?message, each with or without a colon.
+var variable = regexp.MustCompile(`\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)(?:(:?)([-?])([^}]*))?\}`)
 
 // foreignVariable matches the references of shells, Vector and Kafka Connect that Weir does not expand.
 var foreignVariable = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$|^\$\{.*\}$|^SECRET\[.+\]$`)
@@ -18,22 +20,29 @@ func (d *Document) expand(node *yaml.Node, path string) (string, bool) {
 	complete := true
 	text := variable.ReplaceAllStringFunc(node.Value, func(reference string) string {
 		parts := variable.FindStringSubmatch(reference)
-		escaped, name, hasDefault := parts[1] != "", parts[2], parts[3] != ""
+		escaped, name, refusesEmpty, operator, word := parts[1] != "", parts[2], parts[3] != "", parts[4], parts[5]
 		if escaped {
 			return reference[1:]
 		}
 		value, set := d.lookup(name)
-		if value == "" && hasDefault {
-			return parts[4]
+		if set && (value != "" || !refusesEmpty) {
+			return value
+		} else if operator == "-" {
+			return word
 		}
-		if !set {
-			complete, d.failed[path] = false, true
-			d.add(Problem{
-				Line: node.Line, Column: node.Column, Path: path, UnsetVariable: true,
-				Message: fmt.Sprintf("the variable %s is not set; export it, or give a default as ${%s:-value}", name, name),
-			})
+		state, remedy := "not set", fmt.Sprintf("export it, or give a default as ${%s:-value}", name)
+		if set {
+			state = "empty"
 		}
-		return value
+		if operator == "?" {
+			remedy = cmp.Or(word, "give it a value")
+		}
+		complete, d.failed[path] = false, true
+		d.add(Problem{
+			Line: node.Line, Column: node.Column, Path: path, UnsetVariable: true,
+			Message: fmt.Sprintf("the variable %s is %s; %s", name, state, remedy),
+		})
+		return ""
 	})
 	return text, complete
 }

@@ -1,12 +1,13 @@
 package connectimport
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"weir/internal/format/configfile"
 )
 
 // section is a YAML mapping that is being built.
@@ -48,11 +49,8 @@ func scalar(value string) *yaml.Node {
 	return node
 }
 
-// variableLike is what the loader would expand.
-var variableLike = regexp.MustCompile(`\$\{[A-Za-z_]\w*(:-[^}]*)?\}`)
-
 // text returns a value that loads as exactly this text.
-func text(value string) *yaml.Node { return scalar(variableLike.ReplaceAllString(value, "$$$0")) }
+func text(value string) *yaml.Node { return scalar(configfile.Escape(value)) }
 
 // notTemplate escapes braces, which the loader would take for a template in the wrong place.
 func notTemplate(node *yaml.Node) *yaml.Node {
