@@ -54,6 +54,9 @@ func (f File) problem(line int, format string, args ...any) error {
 	return configfile.Problems{{File: f.Name, Line: line, Column: 1, Message: fmt.Sprintf(format, args...)}}
 }
 
+// classAsJSON finds a connector's JSON behind other text, but not in a property's value or a comment.
+var classAsJSON = regexp.MustCompile(`(?m)^[^#!=\n]*"connector\.class"\s*:`)
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func (f File) read() ([]*document, error) {
@@ -71,7 +74,7 @@ func (f File) read() ([]*document, error) {
 		return nil, f.problem(1, "the file is empty")
 	case strings.Contains(text, "\x00"):
 		return nil, f.problem(1+strings.Count(text[:strings.IndexByte(text, 0)], "\n"), "the file holds a NUL byte; save it as UTF-8 text")
-	case start[0] == '{' || start[0] == '[' || strings.EqualFold(filepath.Ext(f.Name), ".json"):
+	case start[0] == '{' || start[0] == '[' || strings.EqualFold(filepath.Ext(f.Name), ".json") || classAsJSON.MatchString(text):
 		return f.readJSON(text)
 	default:
 		return f.readProperties(text)
@@ -179,6 +182,13 @@ func (f File) brokenJSON(text string, syntax *json.SyntaxError) error {
 	previous := 1 + strings.Count(strings.TrimRight(text[:at], " \t\n"), "\n")
 	cause := syntax.Error()
 	switch {
+	case strings.Contains(cause, "in string"):
+	case text[at] == '#' || strings.HasPrefix(text[at:], "//") || strings.HasPrefix(text[at:], "/*"):
+		cause = "JSON has no comments; remove this one"
+	case strings.HasPrefix(text[at:], "```") || strings.HasPrefix(text[at:], "~~~"):
+		cause = "this is Markdown's code fence; remove it"
+	case !strings.ContainsAny(text[:at+1], "{["):
+		cause = "the file must start with { or [; remove what stands before that"
 	case text[at] == '"' && strings.Contains(cause, "after object key:value pair"):
 		cause = fmt.Sprintf("a comma is missing after the value on line %d", previous)
 	case (text[at] == '}' || text[at] == ']') && strings.HasSuffix(before, ","):
