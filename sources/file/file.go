@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -27,11 +29,13 @@ var Type = pipeline.Type{
 
 // Config is the source's settings.
 type Config struct {
-	Paths            []string `yaml:"paths" required:"true" doc:"Files, or globs such as logs/**/*.log, relative to the working directory. Without follow, each must match a file. A file that several match is read once."`
-	Exclude          []string `yaml:"exclude" doc:"Globs of files or directories to leave out. One without a slash, such as *.gz, is a name anywhere in the path."`
-	Follow           bool     `yaml:"follow" doc:"Keeps reading as files grow, appear and are rotated, and carries on after a restart."`
-	Start            Start    `yaml:"start" default:"beginning" enum:"beginning,end" doc:"With follow, where to start in the files that exist when a path is first followed. A file that appears later is read from its beginning."`
-	IsContainer      bool     `yaml:"container" doc:"Reads the logs of containers, in the CRI format or Docker's json-file. Fragments are joined, and each event gets stream, and the namespace, pod and container that its path names."`
+	Paths            []string      `yaml:"paths" required:"true" doc:"Files, or globs such as logs/**/*.log, relative to the working directory. Without follow, each must match a file. A file that several match is read once."`
+	Exclude          []string      `yaml:"exclude" doc:"Globs of files or directories to leave out. One without a slash, such as *.gz, is a name anywhere in the path."`
+	Follow           bool          `yaml:"follow" doc:"Keeps reading as files grow, appear and are rotated, and carries on after a restart."`
+	Start            Start         `yaml:"start" default:"beginning" enum:"beginning,end" doc:"With follow, where to start in the files that exist when a path is first followed. A file that appears later is read from its beginning."`
+	IgnoreOlder      time.Duration `yaml:"ignore_older" doc:"With follow, start at the end of each file that has not been written for this long when its path is first followed."`
+	DockerLabels     []string      `yaml:"docker_labels" doc:"With container, the labels of Docker's containers to add under label, such as com.docker.compose.service. A name that ends in * takes all that start with it."`
+	IsContainer      bool          `yaml:"container" doc:"Reads the logs of containers, in the CRI format or Docker's json-file. Fragments are joined, and each event gets stream, and the namespace, pod and container that its path names."`
 	framing.Settings `yaml:",inline"`
 }
 
@@ -43,7 +47,7 @@ const atEnd Start = "end"
 // Framing implements framing.Source.
 func (c *Config) Framing() *framing.Settings {
 	settings := c.Settings
-	settings.Container = c.IsContainer
+	settings.Container, settings.ContainerLabels = c.IsContainer, c.DockerLabels
 	return &settings
 }
 
@@ -62,6 +66,17 @@ func isPipe(path string) bool {
 func (c *Config) Check(check config.Checker) {
 	if c.Start == atEnd && !c.Follow {
 		check.Errorf("start", "nothing would be read; set follow: true, or remove this")
+	}
+	if c.IgnoreOlder > 0 && !c.Follow {
+		check.Errorf("ignore_older", "this applies only to files that are followed; set follow: true, or remove this")
+	}
+	if len(c.DockerLabels) > 0 && !c.IsContainer {
+		check.Errorf("docker_labels", "only the logs of containers have labels; set container: true, or remove this")
+	}
+	for i, name := range c.DockerLabels {
+		if strings.Contains(strings.TrimSuffix(name, "*"), "*") {
+			check.Errorf(fmt.Sprintf("docker_labels[%d]", i), "a * may only end a name, as in com.docker.compose.*")
+		}
 	}
 	checkGlobs(check, "paths", c.Paths)
 	checkGlobs(check, "exclude", c.Exclude)

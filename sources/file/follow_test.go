@@ -47,8 +47,15 @@ sinks: {out: {type: test_sink, inputs: [total]}}`, Type, eventtometric.Type, agg
 	})
 }
 
-func TestStartAtTheEndNeedsFollow(t *testing.T) {
-	if _, err := pipelinetest.Parse(pipelineOf("paths: a.log, start: end"), Type); err == nil || !strings.Contains(err.Error(), "set follow: true") {
-		t.Errorf("got %v", err)
+func TestSettingsThatWouldDoNothingAreRefused(t *testing.T) {
+	for settings, want := range map[string]string{
+		"start: end":            "set follow: true",
+		"ignore_older: 1h":      "set follow: true",
+		"docker_labels: [team]": "set container: true",
+		"container: true, docker_labels: ['*.team']": "may only end a name",
+	} {
+		if _, err := pipelinetest.Parse(pipelineOf("paths: a.log, "+settings), Type); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", settings, err)
+		}
 	}
 }

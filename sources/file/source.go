@@ -75,8 +75,8 @@ func (c *Config) newFollower(env pipeline.Env) (pipeline.Source, error) {
 	kept, err := pipeline.AcrossReloads(env, "followed files "+env.Node().Name, func() (*follow.Kept, error) { return &follow.Kept{}, nil })
 	settings := c.Framing().ReportingTo(env)
 	return &follow.Source{
-		Globs: c.Paths, Excluded: exclusion.New(c.Exclude), FromEnd: c.Start == atEnd, Settings: settings, Framing: digestOfSettings(settings),
-		MaxOpen: descriptors.Followed(), Kept: kept, Env: env,
+		Globs: c.Paths, Excluded: exclusion.New(c.Exclude), FromEnd: c.Start == atEnd, IgnoreOlder: c.IgnoreOlder,
+		Settings: settings, Framing: digestOfSettings(settings), MaxOpen: descriptors.Followed(), Kept: kept, Env: env,
 	}, err
 }
 

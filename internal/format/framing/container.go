@@ -42,10 +42,10 @@ type containerOutput struct {
 	eventTime int64
 }
 
-func newContainerLog(s *stream) *containerLog {
+func newContainerLog(s *stream, wantedLabels []string) *containerLog {
 	c := &containerLog{stream: s}
 	if s.meta != nil {
-		c.labels = labelsOf(s.meta.File)
+		c.labels = labelsOf(s.meta.File, wantedLabels)
 	}
 	c.restore(nil)
 	return c

@@ -3,6 +3,7 @@ package framing
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -78,7 +79,7 @@ var containerPaths = sync.OnceValue(func() []*regexp.Regexp {
 })
 
 // labelsOf returns what a log's path says of its container.
-func labelsOf(path string) (labels []event.Field) {
+func labelsOf(path string, wanted []string) (labels []event.Field) {
 	for _, layout := range containerPaths() {
 		match := layout.FindStringSubmatch(filepath.ToSlash(path))
 		if match == nil {
@@ -90,25 +91,41 @@ func labelsOf(path string) (labels []event.Field) {
 			}
 		}
 		if layout.SubexpIndex("pod") < 0 {
-			labels = append(labels, dockerLabels(filepath.Dir(path))...)
+			labels = append(labels, dockerLabels(filepath.Dir(path), wanted)...)
 		}
 		break
 	}
 	return labels
 }
 
-// dockerLabels reads the name and image from the file that Docker keeps beside a log. A copy
-// of the log alone has neither.
-func dockerLabels(dir string) []event.Field {
+// dockerLabels reads the name, the image and the wanted labels from the file that Docker keeps
+// beside a log. A copy of the log alone has none of them.
+func dockerLabels(dir string, wanted []string) []event.Field {
 	var container struct {
 		Name   string
-		Config struct{ Image string }
+		Config struct {
+			Image  string
+			Labels map[string]string
+		}
 	}
 	if data, err := os.ReadFile(filepath.Join(dir, "config.v2.json")); err != nil || json.Unmarshal(data, &container) != nil {
 		return nil
 	}
-	return []event.Field{
+	fields := []event.Field{
 		{Name: "container_name", Value: event.String(strings.TrimPrefix(container.Name, "/"))},
 		{Name: "image", Value: event.String(container.Config.Image)},
 	}
+	var labels []event.Field
+	for _, name := range slices.Sorted(maps.Keys(container.Config.Labels)) {
+		if slices.ContainsFunc(wanted, func(want string) bool {
+			prefix, isPrefix := strings.CutSuffix(want, "*")
+			return name == want || isPrefix && strings.HasPrefix(name, prefix)
+		}) {
+			labels = append(labels, event.Field{Name: name, Value: event.String(container.Config.Labels[name])})
+		}
+	}
+	if labels != nil {
+		fields = append(fields, event.Field{Name: "label", Value: event.Object(labels)})
+	}
+	return fields
 }

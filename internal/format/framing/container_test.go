@@ -83,15 +83,17 @@ func TestContainerLogs(t *testing.T) {
 	}
 }
 
-func TestDockerGivesANameAndAnImageButNoEnvironment(t *testing.T) {
+func TestDockerGivesANameAnImageAndChosenLabelsButNoEnvironment(t *testing.T) {
 	dir, id := t.TempDir(), strings.Repeat("ab", 32)
-	config := `{"Name":"/web","Image":"sha256:0f","Config":{"Image":"nginx:1.27","Env":["KEY=hidden"]}}`
+	config := `{"Name":"/web","Image":"sha256:0f","Config":{"Image":"nginx:1.27","Env":["KEY=hidden"],"Labels":{"team":"a","teams":"b","c.d/e":"f"}}}`
 	if err := os.WriteFile(filepath.Join(dir, "config.v2.json"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	got := event.Object(labelsOf(filepath.Join(dir, id+"-json.log"))).String()
-	if want := `{"container":"` + id + `","container_name":"web","image":"nginx:1.27"}`; got != want {
-		t.Errorf("got %s", got)
+	for wanted, labels := range map[string]string{"": "", "team c.*": `,"label":{"c.d/e":"f","team":"a"}`} {
+		got := event.Object(labelsOf(filepath.Join(dir, id+"-json.log"), strings.Fields(wanted))).String()
+		if want := `{"container":"` + id + `","container_name":"web","image":"nginx:1.27"` + labels + `}`; got != want {
+			t.Errorf("%q: got %s", wanted, got)
+		}
 	}
 }
 

@@ -36,6 +36,8 @@ type Settings struct {
 
 	// Container says that a stream's lines are the records of a container runtime.
 	Container bool `yaml:"-"`
+	// ContainerLabels are the names of the Docker labels to add. One that ends in * is a prefix.
+	ContainerLabels []string `yaml:"-"`
 	// Reporter, if set, hears of input that seems not to fit the settings.
 	Reporter charset.Reporter `yaml:"-"`
 }

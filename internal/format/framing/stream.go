@@ -106,7 +106,7 @@ func (s *Settings) newStream(ctx context.Context, r io.Reader, meta *event.Meta,
 		st.regular = err == nil && info.Mode().IsRegular()
 	}
 	if s.Container {
-		st.container = newContainerLog(st)
+		st.container = newContainerLog(st, s.ContainerLabels)
 	}
 	return st
 }

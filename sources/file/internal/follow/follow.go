@@ -41,8 +41,10 @@ type Source struct {
 	Globs    []string
 	Excluded exclusion.List
 	// FromEnd skips what files hold when their glob is first followed.
-	FromEnd  bool
-	Settings *framing.Settings
+	FromEnd bool
+	// IgnoreOlder, if set, does the same for the files that have been silent for longer.
+	IgnoreOlder time.Duration
+	Settings    *framing.Settings
 	// Framing is a digest of Settings.
 	Framing string
 	// MaxOpen is the most files to keep open.

@@ -125,6 +125,26 @@ func TestStartingAtTheEnd(t *testing.T) {
 	})
 }
 
+func TestOldFilesAreSkippedOnlyAtTheFirstStart(t *testing.T) {
+	runBench(t, "*.log", func(b *bench) {
+		writeAged := func(path, text string, age time.Duration) {
+			b.append(path, text)
+			b.must(os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+		}
+		b.source.IgnoreOlder = time.Hour
+		writeAged("old.log", "skipped\n", 61*time.Minute)
+		writeAged("recent.log", "recent\n", 59*time.Minute)
+		b.start()
+		b.expect("recent")
+		b.append("old.log", "woken\n")
+		b.expect("recent", "woken")
+		b.crash(0)
+		writeAged("later.log", "while down\n", 2*time.Hour)
+		b.start()
+		b.expect("recent", "woken", "while down")
+	})
+}
+
 func TestADeletedFileIsReadToItsEndThroughAReloadAndThenForgotten(t *testing.T) {
 	runBench(t, "*.log", func(b *bench) {
 		writer := b.open("a.log", 0)

@@ -331,8 +331,9 @@ func (s *scan) isTwin(found *candidate, of *cursor) bool {
 // begin starts a cursor. When a glob is first followed, what was rotated before is not read.
 func (s *scan) begin(found *candidate) {
 	at := position{Name: found.name, Base: found.print.Start}
+	isOld := s.IgnoreOlder > 0 && s.scannedAt.Sub(time.Unix(0, found.modified)) > s.IgnoreOlder
 	switch isFirst := !slices.Contains(s.begun, found.glob); {
-	case !isFirst || found.name == found.path && !s.FromEnd:
+	case !isFirst || found.name == found.path && !s.FromEnd && !isOld:
 	case found.compressed:
 		at.Base, at.Inode, at.Born, at.Done = pastTheEnd, found.key.inode, found.born, found.size
 	case found.name != found.path:
