@@ -43,3 +43,19 @@ func TestSimplePairsAreReadAsAnyOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatIsNotEscapedKeepsItsBackslashes(t *testing.T) {
+	reader := newPairReader(&Config{KeySeparator: "="})
+	for quoted, want := range map[string]string{
+		`"C:\Users\new\table"`:    `C:\Users\new\table`,
+		`"\\host\bin\share"`:      `\\host\bin\share`,
+		`"run \"C:\temp\x.exe\""`: `run "C:\temp\x.exe"`,
+		`"a\n\ud83d"`:             "a\n\\ud83d",
+		`"C:\\Users\n"`:           "C:\\Users\n",
+	} {
+		pairs, err := reader.read(new(event.Arena), "p="+quoted)
+		if got, _ := pairs.Get("p"); err != nil || got.Str() != want {
+			t.Errorf("%s: got %v, %v", quoted, got, err)
+		}
+	}
+}

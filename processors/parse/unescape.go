@@ -9,10 +9,10 @@ import (
 	"weir/pipeline/event"
 )
 
-// unescape reads Go's escapes and JSON's, as loggers write both. A backslash
-// that starts neither, as in C:\Users, is kept.
-func unescape(dst []byte, s string, quote byte) string {
-	for {
+// unescape reads Go's escapes and JSON's, as loggers write both. A backslash that starts
+// neither shows that the writer escapes at most its quotes, so C:\Users\new keeps its \n.
+func unescape(dst []byte, text string, quote byte) string {
+	for s := text; ; {
 		i := strings.IndexByte(s, '\\')
 		if i < 0 {
 			return event.Freeze(append(dst, s...))
@@ -28,8 +28,10 @@ func unescape(dst []byte, s string, quote byte) string {
 		default:
 			if r, ok := surrogatePair(s); ok {
 				dst, s = utf8.AppendRune(dst, r), s[pairWidth:]
+			} else if len(s) >= pairWidth/2 && strings.EqualFold(s[:3], `\ud`) && strings.Trim(s[3:6], "0123456789abcdefABCDEF") == "" {
+				dst, s = append(dst, '\\'), s[1:] // half of a pair, which a cut has left
 			} else {
-				dst, s = append(dst, '\\'), s[1:]
+				return strings.ReplaceAll(text, `\`+string(quote), string(quote))
 			}
 		}
 	}
