@@ -32,6 +32,9 @@ func fromEpoch(number, unit string) (time.Time, error) {
 		if negative || extra < 0 || extra > 10 || extra%3 == 2 {
 			return time.Time{}, fmt.Errorf("%w as a count from the Unix epoch; set its unit", ErrAmbiguous)
 		}
+		if extra == 9 { // as nanoseconds, these are before 2001
+			return time.Time{}, fmt.Errorf("%w: it is most likely Windows or .NET ticks, which need converting; for nanoseconds from the Unix epoch, set its unit", ErrAmbiguous)
+		}
 		shift = extra / 3 * 3
 	}
 	if len(whole) <= shift {

@@ -118,6 +118,8 @@ func TestRefusals(t *testing.T) {
 		"2024-03-31 02:30:00":                "skipped",
 		"12345":                              "set its unit",
 		"202403151407":                       "%Y%m%d%H%M, or set its unit",
+		"133549852290000000":                 "ticks",
+		"638461084290000000":                 "ticks",
 		"17105116290":                        "set its unit",
 		"2023-02-29":                         "exists",
 		"31/31/2024":                         "exists",
