@@ -33,6 +33,9 @@ func TestWhatNothingExpandsIsRefused(t *testing.T) {
 		withSink(`type: file, path: "%Y-%m-%d.log"`):                                                       "format_time",
 		withSink(`type: file, path: "*.log"`):                                                              "exact names",
 		withProcessor(`type: transform, remove_headers: [x-*]`):                                            "exact names",
+		withProcessor(`type: transform, remove: "password, token"`):                                        "write a list as [a, b]",
+		withProcessor(`type: parse, format: csv, columns: "a,b"`):                                          "write a list as [a, b]",
+		withProcessor(`type: transform, remove: [$.user.password]`):                                        "write user.password",
 		withProcessor(`type: dedupe, fields: [a_*]`):                                                       "has a wildcard",
 		withProcessor(`type: throttle, max_events: 1, key: "{{ user }}"`):                                  "is a template",
 		withProcessor(`type: insert_field, static: {env: "{{ env }}"}`):                                    "would not be filled in",
@@ -49,6 +52,8 @@ func TestTextThatOnlyLooksExpandableIsAccepted(t *testing.T) {
 	for _, yaml := range []string{
 		withSink(`type: http, url: "http://localhost/a*", headers: {Accept: "*/*", X-Key: "${KEY}"}`),
 		withProcessor(`type: transform, mask: a, mask_with: "{{hidden}}", rename: {count(*): n}`),
+		withProcessor(`type: transform, remove: ["a, b", '["$"].a']`),
+		withProcessor(`type: filter, condition: '!a == true && int(b) in [1, "x"] && (n < 200 || n > 299) && m >= 1 && m <= 1'`),
 		withProcessor(`type: grok, pattern: '{{ name }} %{WORD:w}'`),
 		withProcessor(`type: insert_field, static: {a: '{{ "{{" }} a }}', b: '{"a":{"b":1}}', layout: "%Y-%m-%d", c: "*"}`),
 		withProcessor(`type: filter, condition: 'message contains "{{ name }}"'`),

@@ -96,6 +96,15 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 	return strings.ReplaceAll(text, `\*`, "*"), nil
 }
 
+// unsplit refuses `remove: password, token`, which YAML reads as one name.
+func unsplit(written string, item reflect.Type, tag reflect.StructTag) error {
+	isName := item == reflect.TypeFor[event.Path]() || item == reflect.TypeFor[event.Glob]() || naming.MatchString(tag.Get("yaml"))
+	if !isName || !strings.Contains(written, ",") {
+		return nil
+	}
+	return event.Slip("this is one name with a comma in it; write a list as [a, b], and such a name as ['a, b']")
+}
+
 // noteSecrets learns those that a setting holds within other text, such as the key of an hmac.
 func noteSecrets(target reflect.Value, scrubber *config.Scrubber) {
 	if holder, ok := reflect.TypeAssert[interface{ Secrets() []string }](target); ok {

@@ -27,6 +27,8 @@ func textsOf(node ast.Node) (texts []*ast.StringNode) {
 
 // checkOperands looks at a parsed operator.
 func (p *patcher) checkOperands(n *ast.BinaryNode) {
+	p.checkTypes(n)
+	p.checkRange(n)
 	switch n.Operator {
 	case "||", "or":
 		if _, isNumber := n.Right.(*ast.IntegerNode); isNumber || textsOf(n.Right) != nil {
