@@ -10,7 +10,7 @@ import "strings"
 // such as sha256, or words and short numbers joined as in prod-db-01 and app.Main.
 func readsAsIdentifier(word string) bool {
 	// A pattern may end in a star, and a computer's account in a dollar.
-	if word = strings.TrimRight(word, ".*$"); isCode(word) || isTerm(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 {
+	if word = strings.TrimRight(word, ".*$"); isCode(word) || isTerm(word) || isResourceID(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 {
 		return true
 	}
 	if isCapitalisedWithNumber(word) {
@@ -46,7 +46,29 @@ func isCode(word string) bool {
 		return true
 	}
 	return strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
-		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&"))
+		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&")) || isScoped(word)
+}
+
+// isScoped reports whether a word starts as std::io::Error does.
+func isScoped(word string) bool {
+	outer, inner, _ := strings.Cut(word, "::")
+	inner, _, found := strings.Cut(inner, "::")
+	return found && len(outer) > 2 && len(inner) > 2 && isWordLike(outer) && isWordLike(inner)
+}
+
+// isResourceID reports whether a word is like the i-0123456789abcdef0 and vpc-01234567 of AWS.
+func isResourceID(word string) bool {
+	kind, number, _ := strings.Cut(word, "-")
+	return kind != "" && lower.all(kind) && (len(number) == 8 || len(number) == 17) && hex.all(number) && !containsAny(kind, keyStems)
+}
+
+// storedKinds end the names under which secrets are stored, and seldom a passphrase.
+var storedKinds = setOf("tls ca cert certs certificate creds credentials config registry server replication")
+
+// isNameInStore reports whether a word is like web-tls, the name of a Kubernetes Secret.
+func isNameInStore(word string) bool {
+	n := strings.LastIndexByte(word, '-')
+	return n > 0 && storedKinds[word[n+1:]] && upper.count(word) == 0 && readsAsIdentifier(word) && !containsAny(word, secretStems)
 }
 
 func isConstant(word string) bool { return strings.Count(word, "_") > 1 && (upper | joiner).all(word) }

@@ -363,7 +363,7 @@ func (n Name) Hides(value string) bool {
 		return false
 	case n.is(isDirectory) && value[0] == '/':
 		return false
-	case n.secrecy == credential && isNoCredential(value):
+	case n.secrecy == credential && (isNoCredential(value) || isNameInStore(value)):
 		return false
 	case n.is(isRetryToken) && (isUUID(value) || isNumberedName(value)):
 		return false
