@@ -52,11 +52,12 @@ func TestGzipIsReadAsZcatReadsIt(t *testing.T) {
 
 func TestABadFileDoesNotStopTheOthers(t *testing.T) {
 	torn := gzipped("a\n")
-	write(t, map[string]string{"a.log": torn[:len(torn)-3], "c.log": "c\n"})
+	write(t, map[string]string{"a.log": torn[:len(torn)-3], "c.log": "c\n", "d.log": "BZh91AY&SY\x80\n\x01"})
 	symlink(t, "nowhere", "b.log")
 	for _, want := range [][]string{{"a", "c"}, nil} {
 		run := pipelinetest.Start(t, "data_dir: data\n"+pipelineOf("paths: '*.log'"), Type)
-		if err := run.Wait(); err == nil || !strings.Contains(err.Error(), "a.log: the gzip data is cut short") || !strings.Contains(err.Error(), "b.log") {
+		if err := run.Wait(); err == nil || !strings.Contains(err.Error(), "a.log: the gzip data is cut short") || !strings.Contains(err.Error(), "b.log") ||
+			!strings.Contains(err.Error(), "d.log: it is compressed with bzip2") {
 			t.Errorf("the run ended with %v", err)
 		}
 		expectLines(t, "the run", messages(run), want)

@@ -9,6 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"weir/internal/format/framing"
 	"weir/internal/transport/intake"
 	"weir/pipeline/event"
 )
@@ -70,6 +71,9 @@ func formatOf(body []byte) *binaryFormat {
 		return messagePack
 	case bytes.HasPrefix(body, []byte("\xff\x06\x00\x00sNaPpY")):
 		return snappy
+	}
+	if packing := framing.PackedWith(body); packing != "" {
+		return &binaryFormat{name: "compressed with " + packing, remedy: "decompress it, or send gzip or zstd with a Content-Encoding header"}
 	}
 	return nil
 }

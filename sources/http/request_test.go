@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"weir/internal/format/framing"
 	"weir/internal/testing/pushtest"
 	"weir/pipeline/event"
 )
@@ -58,6 +59,7 @@ func TestHeadersAndQueryParametersGoIntoEachEvent(t *testing.T) {
 		"X-Team", "shop", "Other", "no", "Authorization", "Bearer secret", "apikey", "secret", "Accept-Encoding", "identity")
 	s.Expect("413 .*as JSON", "POST /?app="+strings.Repeat("x", 1000), strings.Repeat("a\n", 10))
 	s.Expect("400 .*invalid_json", "POST /", "{oops", "Content-Type", "application/json")
+	s.Expect("415 .*compressed with xz", "POST /", "\xfd7zXZ\x00\x00\x04\n")
 	const details = `"http_headers":{"accept-encoding":"identity","x-team":"shop"},"http_query":{"app":"a b","tag[]":["1","2"]}}`
 	s.FinishWith(`{"message":"line",`+details, `{"body_http_query":1,"n":1.10,`+details)
 }
@@ -87,7 +89,8 @@ func FuzzPrintableTextIsNeverBinary(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		if format := formatOf([]byte(body)); format != nil && len(body) < 1<<15 && utf8.ValidString(body) && !strings.Contains(body, "\x12") {
+		if format := formatOf([]byte(body)); format != nil && len(body) < 1<<15 && utf8.ValidString(body) &&
+			!strings.Contains(body, "\x12") && framing.PackedWith([]byte(body)) == "" {
 			t.Errorf("%q was taken for %s", body, format.name)
 		}
 		if form, ok := readForm(body, 100); ok {

@@ -121,6 +121,10 @@ func (s *stream) decode(skip int64) error {
 		s.finish()
 		return err
 	}
+	head, _ := buffered.Peek(buffered.Buffered())
+	if packing := PackedWith(head); packing != "" {
+		return fmt.Errorf("it is compressed with %s, and only gzip is read; decompress it first", packing)
+	}
 	if string(magic) == GzipMagic {
 		plain = s.settings.Gunzip(buffered)
 	}
