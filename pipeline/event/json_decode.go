@@ -62,7 +62,13 @@ func (d *Decoder) Decode(arena *Arena, text string) (Value, error) {
 // Next reads the value at or after text[start], and returns the offset past it.
 // With a nil arena it checks the value without building it. An error is a *SyntaxError.
 func (d *Decoder) Next(arena *Arena, text string, start int) (Value, int, error) {
-	d.arena, d.text, d.specials.size, d.irregular = arena, text, 0, -1
+	d.specials.size = 0
+	return d.NextInSame(arena, text, start)
+}
+
+// NextInSame is Next for a Decoder that reads only this one text, and so need not scan any of it twice.
+func (d *Decoder) NextInSame(arena *Arena, text string, start int) (Value, int, error) {
+	d.arena, d.text, d.irregular = arena, text, -1
 	d.budget, d.deepest = cmp.Or(d.MaxFields, DefaultMaxFields), cmp.Or(d.MaxDepth, DefaultMaxDepth)
 	v, end := d.value(SkipSpace(text, start), 0)
 	d.arena, d.text = nil, ""

@@ -63,7 +63,7 @@ func (c *Cursor) Span(read func()) string {
 
 func (c *Cursor) next(arena *event.Arena) (v event.Value) {
 	if c.err == nil {
-		v, c.at, c.err = c.decoder.Next(arena, c.text, c.at)
+		v, c.at, c.err = c.decoder.NextInSame(arena, c.text, c.at)
 	}
 	return v
 }
