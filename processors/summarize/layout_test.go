@@ -88,7 +88,7 @@ func (l *layout) chooseOutcome(oneOf func(...string) func(int) string, names []s
 		return func(i int) string { return fmt.Sprintf(format, value(i)) }
 	}
 	// two gives a whole and a part of it, in either order, as one column or as two.
-	format := pick(r, "%d/%d", "%d"+nextColumn+"%d", "%[2]d"+nextColumn+"%[1]d", "%d"+nextColumn+"0.5"+nextColumn+"%d")
+	format := pick(r, "%d/%d", "%d"+nextColumn+"%d", "%[2]d"+nextColumn+"%[1]d", "%d"+strings.Repeat(nextColumn+"0.5", 1+r.IntN(5))+nextColumn+"%d")
 	two := func(greatest int, part func(whole int) int) func(int) string {
 		return func(int) string {
 			whole := 3 + r.IntN(greatest)
@@ -102,6 +102,7 @@ func (l *layout) chooseOutcome(oneOf func(...string) func(int) string, names []s
 		// A limit, or a number beyond a gap.
 		[2]func(int) string{between("%d%%", 40, 91), oneOf("100%")},
 		[2]func(int) string{between("%d", 20, 100), oneOf("100")},
+		[2]func(int) string{between("%d", 10, 86), between("%d", 96, 100)},
 		[2]func(int) string{between("%d", 90, 180), between("%d", 240, 256)},
 		[2]func(int) string{between("%d", 60, 99), between("%d", 20, 30)},
 		[2]func(int) string{between("%d/64", 10, 64), oneOf("64/64")},
@@ -115,7 +116,8 @@ func (l *layout) chooseOutcome(oneOf func(...string) func(int) string, names []s
 		[2]func(int) string{oneOf(names...), oneOf(stranger)},
 		[2]func(int) string{formatted("/in/%s/new", oneOf(names...)), oneOf("/in/" + stranger + "/new")},
 		[2]func(int) string{formatted("/in/%s/new", oneOf(names...)), formatted("/in/%s/"+stranger, oneOf(names...))},
-		[2]func(int) string{id, oneOf(stranger, "null", `""`, "a1b2c3")},
+		[2]func(int) string{id, oneOf(stranger, "null", `""`, "a1b2c3", "000000000000")},
+		[2]func(int) string{formatted("%s.in.example", oneOf(names...)), formatted("%s."+stranger+".example", oneOf(names...))},
 		[2]func(int) string{between("10.0.3.%d", 1, 255), oneOf("127.0.0.1")},
 		// Another structure.
 		[2]func(int) string{id, oneOf(noColumn)},

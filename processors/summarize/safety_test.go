@@ -209,6 +209,15 @@ func TestProblemsOfOtherLayoutsPassWhole(t *testing.T) {
 	}
 }
 
+func TestALineOfALaterTimeContinuesNoProblem(t *testing.T) {
+	for clock, want := range map[string]int{"23:59:59": 100, "00:00:01": 100, "00:02:00": 51} {
+		events := repeated(50, "Mar  5 23:59:59 node app[7]: error: task # gave up", "Mar  5 "+clock+" node app[7]: while reading block #")
+		if got := len(summarise(t, "interval: 1m", severity.Of, events).whole); got != want {
+			t.Errorf("at %s, %d lines passed whole, want %d", clock, got, want)
+		}
+	}
+}
+
 func TestAnOutcomeBesideAnIdentifierIsNoPartOfIt(t *testing.T) {
 	for success, failure := range map[string]string{
 		"订单#支付成功，耗时#ms":                           "订单#支付失败，耗时#ms",

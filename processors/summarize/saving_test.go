@@ -85,15 +85,15 @@ func TestANewCombinationOfFieldsIsNoNewsAndANewValueIs(t *testing.T) {
 func TestTalliesThatWaitForEvidenceDoNotFillTheWindow(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	w, out, most := statetest.NewBare(t, Type, "interval: 1m", 64<<20).Processor.(*window), &outputs{}, 0
-	for kind := range 600 {
+	for kind := range 1200 {
 		var lines []string
 		for range 20 {
-			lines = append(lines, fmt.Sprintf("step%s %d", strings.Repeat(".", kind), r.IntN(900)))
+			lines = append(lines, fmt.Sprintf("step%s %d", strings.Repeat(".", kind/40)+strings.Repeat(",", kind%40), r.IntN(900)))
 		}
 		w.Process(pipelinetest.Lines(lines...), out)
 		most = max(most, len(w.tallies))
 	}
 	if most > 2*fewestToReview {
-		t.Errorf("the window held %d tallies for 600 kinds of line", most)
+		t.Errorf("the window held %d tallies for 1200 kinds of line", most)
 	}
 }

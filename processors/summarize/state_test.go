@@ -35,7 +35,7 @@ func TestWhatIsLearntKeepsItsStoredForm(t *testing.T) {
 	b.Take(repeated(40, "2024-03-05 14:07:09 WARN worker-# took 1.5 ms for /a/b", `{"id":"a1b2c3d4#","ok":true}`)...)
 	var w event.BinaryWriter
 	b.Processor.(*window).Shared().Snapshot(&w)
-	if got := fmt.Sprintf("%x", sha256.Sum256(w.Bytes())); got != "83493d76148eae7fff0c679f77a4374a34ec212092019dc72771f13a8be90fe6" {
+	if got := fmt.Sprintf("%x", sha256.Sum256(w.Bytes())); got != "e911697b11652fec5c120ce3fe4f7d0934e0ffe66949432452916aca6ec4a0ca" {
 		t.Errorf("the stored form changed, to %s", got)
 	}
 }

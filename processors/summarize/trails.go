@@ -19,7 +19,7 @@ const (
 )
 
 // trails finds the lines that continue a problem, such as a stack trace or PostgreSQL's DETAIL.
-// They follow it in its stream, and state no routine level. Where no line states one, the
+// They follow it in its stream, and state no routine level and no later time. Where no line states one, the
 // trail ends at the first line of a shape that also comes without a problem.
 type trails struct {
 	streams  map[uint64]*stream
@@ -34,14 +34,16 @@ type stream struct {
 	problem, left int64
 	// levelled is positive while most of the routine lines state a level.
 	levelled int64
-	shape    uint64 // the problem's
+	// shape is the problem's, and minute the one that it states, or -1.
+	shape  uint64
+	minute int64
 }
 
 func (t *trails) follows(s *stream, e event.Event, level severity.Level, r *logpattern.Reading) bool {
 	switch {
 	case level.IsProblem():
 		t.problems++
-		if s.problem, s.left, s.shape = t.problems, longestTrail, 0; r != nil {
+		if s.problem, s.left, s.shape, s.minute = t.problems, longestTrail, 0, r.Minute(); r != nil {
 			s.shape = r.Shape
 		}
 		return false
@@ -63,11 +65,15 @@ func (t *trails) follows(s *stream, e event.Event, level severity.Level, r *logp
 func (s *stream) statesLevels() bool { return s.levelled == mostLevelled }
 
 func (s *stream) continuesWith(e event.Event, r *logpattern.Reading) bool {
+	const day = 24 * 60
+	if minute := r.Minute(); minute >= 0 && s.minute >= 0 && (minute-s.minute+day)%day > 1 && !isIndented(e) {
+		return false
+	}
 	trail := r.Trail
 	if trail.Events++; trail.Last != s.problem {
 		trail.Last, trail.Problems = s.problem, trail.Problems+1
 	}
-	if text, _ := logpattern.Message(e); text != "" && (text[0] == ' ' || text[0] == '\t') {
+	if isIndented(e) {
 		return true
 	}
 	// A shape that is far more common than the problems it follows is no part of them.
@@ -75,6 +81,11 @@ func (s *stream) continuesWith(e event.Event, r *logpattern.Reading) bool {
 		return false
 	}
 	return s.levelled > 0 || !trail.Independent
+}
+
+func isIndented(e event.Event) bool {
+	text, _ := logpattern.Message(e)
+	return text != "" && (text[0] == ' ' || text[0] == '\t')
 }
 
 func (t *trails) stream(key uint64) *stream {
@@ -106,7 +117,7 @@ func (t *trails) snapshot(w *event.BinaryWriter) {
 	w.Count(len(t.streams))
 	for _, key := range slices.Sorted(maps.Keys(t.streams)) {
 		s := t.streams[key]
-		for _, n := range []int64{int64(key), s.problem, s.left, s.levelled, int64(s.shape)} {
+		for _, n := range []int64{int64(key), s.problem, s.left, s.levelled, int64(s.shape), s.minute} {
 			w.Int(n)
 		}
 	}
@@ -116,6 +127,6 @@ func (t *trails) restore(r *event.BinaryReader) {
 	*t = trails{problems: r.Int(), streams: map[uint64]*stream{}}
 	for range r.Count() {
 		key := uint64(r.Int())
-		t.streams[key] = &stream{r.Int(), r.Int(), r.Int(), uint64(r.Int())}
+		t.streams[key] = &stream{r.Int(), r.Int(), r.Int(), uint64(r.Int()), r.Int()}
 	}
 }

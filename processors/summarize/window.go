@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// fewestToReview new tallies, and twice as many as there were, call for a review in mid-window.
-	fewestToReview = 4096
+	// fewestToReview new tallies, and four times as many as there were, call for a review in mid-window.
+	// So does a full window.
+	fewestToReview = 8192
 	// A window holds back this many events of the shapes that have had no more, until a review can
 	// judge each by the events after it too.
 	mostHeld = 4096
@@ -58,7 +59,7 @@ func (w *window) Process(events []event.Event, out pipeline.Emitter) {
 			out.Emit(e)
 		}
 	}
-	if added := len(w.tallies) - w.reviewed; added > max(2*w.reviewed, fewestToReview) || batch.events[lackOfMemory] > 0 && added > w.reviewed/8 {
+	if added := len(w.tallies) - w.reviewed; added > max(4*w.reviewed, fewestToReview) || batch.events[lackOfMemory] > 0 && added > w.reviewed/4 {
 		w.review()
 	}
 	w.volume.merge(&batch)

@@ -79,18 +79,19 @@ func (c *counts) dominates(count int32) bool {
 	return count >= 3 && 5*count >= 2*c.seen
 }
 
-func (c *counts) hasDominant() bool {
-	return slices.ContainsFunc(c.values, func(v valueCount) bool { return c.dominates(v.count) })
+func (c *counts) commonest() (count int32) {
+	for _, v := range c.values {
+		count = max(count, v.count)
+	}
+	return count
 }
+
+func (c *counts) hasDominant() bool { return c.dominates(c.commonest()) }
 
 // isRare is true of a value that stands out from a fixed set of them.
 func (c *counts) isRare(count int32) bool {
 	expected := 4 * count * int32(len(c.values))
-	if c.overflowed || len(c.values) == 0 || expected >= c.seen {
-		return false
-	}
-	commonest := slices.MaxFunc(c.values, func(a, b valueCount) int { return int(a.count - b.count) })
-	return expected < c.seen-commonest.count
+	return !c.overflowed && expected < c.seen && expected < c.seen-c.commonest()
 }
 
 // majority finds what most of a stream has in common, by Boyer and Moore's vote. It keeps its
@@ -110,4 +111,36 @@ func (m *majority) vote(v uint32) {
 	} else if m.votes = min(m.votes+1, decisive); m.votes == decisive {
 		m.winner = v
 	}
+}
+
+// repeats finds the one identifier that keeps coming where the others come once, as a stand-in for none does.
+type repeats struct {
+	recent [64]uint16
+	// candidate leads a majority vote among all the repeats.
+	candidate  uint32
+	all, votes int32
+}
+
+func (r *repeats) observe(hash uint64) {
+	slot, mark := &r.recent[hash>>32%uint64(len(r.recent))], uint16(hash>>48)
+	if *slot != mark {
+		*slot = mark
+		return
+	}
+	if r.all++; r.all == halveAfter {
+		r.all, r.votes = r.all/2, r.votes/2
+	}
+	if r.votes == 0 {
+		r.candidate = uint32(hash)
+	}
+	if r.candidate == uint32(hash) {
+		r.votes++
+	} else {
+		r.votes--
+	}
+}
+
+func (r *repeats) standsOut(hash uint64) bool {
+	const fewest = 4
+	return r != nil && r.candidate == uint32(hash) && r.votes >= fewest && 2*r.votes >= r.all
 }

@@ -88,15 +88,19 @@ func (l *Learner) judge(s *shape, key, kind uint64, lexemes []lexeme, group uint
 		default:
 			l.operands = l.operands[:n+1]
 			c, o := &s.columns[n], &l.operands[n]
-			o.set(x)
-			o.last = c.last
-			count := l.weigh(&c.place, o)
-			varies, isSettled := false, false
-			if young {
-				varies, isSettled = l.borrow(&c.place, o, prefix, lexemes, i)
+			if !young && c.isConstant(x) { // it has nothing more to teach
+				*o = operand{lexeme: x, value: c.last, last: c.last, isNumber: x.kind <= kindDecimal, isOrdered: x.kind <= kindDecimal}
+				r.fix(c, o, c.seen)
+			} else {
+				o.set(x)
+				o.last = c.last
+				count, varies, isSettled := l.weigh(&c.place, o), false, false
+				if young {
+					varies, isSettled = l.borrow(&c.place, o, prefix, lexemes, i)
+				}
+				l.judgeValue(c, o, i, count, varies || c.varies(x, !l.learning && !isSettled))
+				l.relate(c)
 			}
-			l.judgeValue(c, o, i, count, varies || c.varies(x, !l.learning && !isSettled))
-			l.relate(c)
 		}
 	}
 	r.surprise += uint64(r.rarest.hash)
@@ -131,18 +135,27 @@ func (l *Learner) judgeValue(c *column, x *operand, i int, count int32, varies b
 		}
 		c.sizes.observe(x.value, powerOf(max(x.value, x.unit)))
 		c.stretches.observe(x.value, x.unit)
+	} else if l.learning && c.overflowed {
+		if c.repeats == nil {
+			c.repeats = new(repeats)
+		}
+		c.repeats.observe(x.hash)
 	}
-	r.ServerError = r.ServerError || c.isServerError(x.lexeme)
 	// A short code where identifiers are usual is no identifier.
-	if x.isHole = varies && !c.setsApart(x.lexeme, count) && (!x.isNumber || c.isNumeric() || len(x.text) >= 4); x.isHole {
+	if x.isHole = varies && !c.setsApart(x.lexeme, count) && !c.repeats.standsOut(x.hash) && (!x.isNumber || c.isNumeric() || len(x.text) >= 4); x.isHole {
 		if hole := r.addHole(x.lexeme); isMeasured && (!x.isLong() || c.stretches.isEstablished()) {
 			l.measure(hole, c, x, i)
 		} else {
 			r.classify(c, x)
 		}
-		return
+	} else {
+		r.fix(c, x, count)
 	}
-	r.Identity = mix(r.Identity, x.hash)
+}
+
+// fix makes a value a part of the identity.
+func (r *Reading) fix(c *column, x *operand, count int32) {
+	r.Identity, r.ServerError = mix(r.Identity, x.hash), r.ServerError || c.isServerError(x.lexeme)
 	const uncommon = 20
 	switch {
 	case c.mayBeOutcome():
@@ -179,12 +192,12 @@ func (l *Learner) measure(h *Hole, c *column, x *operand, i int) {
 	r, m := &l.reading, c.stretches.modeOf(x.value, x.unit)
 	h.Measured, h.Value, h.floor, h.ceiling = c.isQuantity(x), x.value, m.floor, m.ceiling
 	class := uint64(m.id) << 8
-	if m.isUnusual || m.isOutlying {
+	if m.isUnusual || m.isOutlying && h.Measured {
 		r.Outlier, r.surprise = r.Outlier || m.isOutlying && h.Measured, mix(r.surprise+uint64(x.leaf), class)
 	}
 	if isCounter := c.isCounter(); c.flags&isDuration != 0 || !isCounter && c.sizes.hasUsualSize() {
-		least, ceiling := c.sizes.band(powerOf(max(x.value, x.unit)))
-		class, h.ceiling = mix(class, uint64(least)), min(h.ceiling, ceiling)
+		band, floor, ceiling := c.sizes.band(powerOf(max(x.value, x.unit)))
+		class, h.floor, h.ceiling = mix(class, uint64(band)), max(h.floor, floor), min(h.ceiling, ceiling)
 		if x.value >= c.sizes.peak && !isCounter && l.isLimit(c, x, i) {
 			class, h.floor = mix(class, x.hash), x.value
 		}
@@ -206,13 +219,15 @@ func (l *Learner) isLimit(c *column, x *operand, i int) bool {
 			return true
 		}
 	}
-	lexemes, values := l.reading.lexemes, 0
-	for j := range lexemes {
-		if y := &lexemes[j]; y.kind >= kindInteger {
-			if y.hash == x.hash && j >= i-around && j <= i+around && values < len(l.columns) && !l.columns[values].hasAtLeast(often) {
+	for _, step := range [...]int{-1, 1} {
+		lexemes, n := l.reading.lexemes, len(l.operands)-1
+		for j := i + step; j >= max(i-around, 0) && j <= min(i+around, len(lexemes)-1); j += step {
+			if lexemes[j].kind < kindInteger {
+				continue
+			}
+			if n += step; lexemes[j].hash == x.hash && n < len(l.columns) && !l.columns[n].hasAtLeast(often) {
 				return c.stretches.isEstablished()
 			}
-			values++
 		}
 	}
 	return false

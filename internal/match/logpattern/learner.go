@@ -107,6 +107,22 @@ type Reading struct {
 	ServerError bool
 }
 
+// Minute returns the minute of the day that the event first states, or -1. The Reading may be nil.
+func (r *Reading) Minute() int64 {
+	for i := 0; r != nil && i < len(r.lexemes); i++ {
+		if x := &r.lexemes[i]; x.kind == kindTime {
+			for start := range len(x.text) {
+				if !isDigit(at(x.text, start-1)) && at(x.text, start+2) == ':' && lexClock(x.text, start) > start {
+					if clock, err := time.Parse("15:04", x.text[start:start+len("15:04")]); err == nil {
+						return int64(60*clock.Hour() + clock.Minute())
+					}
+				}
+			}
+		}
+	}
+	return -1
+}
+
 // SetLimit bounds the memory, forgetting at once what no longer fits.
 func (l *Learner) SetLimit(bytes int) {
 	// Only shapes multiply with the fields of an event, so the rest stay small.

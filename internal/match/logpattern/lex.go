@@ -98,7 +98,7 @@ func plainWord(text string, i int) (end int, hash uint64) {
 		}
 		n := bits.TrailingZeros64(others) / 8
 		end += n
-		if c := text[end]; end == i || byteClasses[c] < byteSpace || c == '-' || c == ':' || end-i == 3 && text[i] <= 'Z' {
+		if c := text[end]; end == i || byteClasses[c] < byteSpace || c == '-' && end-i == 8 || c == ':' && end-i == 2 || end-i == 3 && text[i] <= 'Z' {
 			break
 		}
 		return end, mix(hash+uint64(end-i), chunk&(1<<(8*n&63)-1))

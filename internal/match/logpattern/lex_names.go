@@ -2,6 +2,14 @@ package logpattern
 
 import "strings"
 
+// mayContinueName holds the bytes that can follow the first word of a name that is not in quotes.
+var mayContinueName = func() (table [256]bool) {
+	for _, c := range ":.-@0123456789" {
+		table[c] = true
+	}
+	return table
+}()
+
 // nameEnd returns the end of the path, URL, dotted name or user agent that starts with the
 // lexeme text[i:end], or else i. Such a name may vary as one word does, whatever its parts.
 func nameEnd(text string, i, end int, k kind) int {

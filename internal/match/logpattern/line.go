@@ -76,9 +76,13 @@ func (x *lexeme) isLong() bool {
 	return len(x.text) > len("-1073741819") && x.kind != kindAddress && x.kind != kindDecimal && x.text[1] != 'x' && !x.isWordy()
 }
 
-// isZero is true of any way of writing zero, or an identifier that stands for none.
-func (x *lexeme) isZero() bool {
-	return x.text[0] == '0' && strings.Trim(strings.TrimPrefix(x.text, "0x"), "0-.,:") == ""
+// isBlank is true of any way of writing zero, and of an identifier that stands for none.
+func (x *lexeme) isBlank() bool {
+	if c := x.text[0]; c != '0' && c|0x20 != 'f' {
+		return false
+	}
+	digits := strings.TrimPrefix(x.text, "0x")
+	return strings.Trim(digits, "0-.,:") == "" || strings.Trim(digits, "fF-:") == ""
 }
 
 // isWordy is true of a value that is mostly letters, such as S3UploadFailed.
@@ -224,20 +228,22 @@ func (l *line) readText(text string, isAgentField bool) {
 	}
 	for i := skipSpace(text, 0); i < len(text) && len(l.lexemes) < mostLexemes; i = skipSpace(text, i) {
 		c := text[i]
-		if byteClasses[c] == byteMark && c != '-' && c != '/' && c != escape && openEnd == 0 {
+		if byteClasses[c] == byteMark && c != escape && (c != '-' || !isDigit(at(text, i+1))) && (c != '/' || openEnd > 0) && i+1 != openEnd {
 			l.mark(uint64(c))
 			i++
 			continue
 		}
-		k := kindWord
-		end, hash := plainWord(text, i)
+		end, hash, k := i, uint64(0), kindWord
+		if !isDigit(c) {
+			end, hash = plainWord(text, i)
+		}
 		if end == i {
 			if end, k = lex(text, i); k != kindTime && k != kindMark {
 				hash = Hash(text[i:end])
 			}
 		}
 		after := at(text, end)
-		if openEnd == 0 && (k == kindWord && (after > ' ' || at(text, i-1) == '"') || c == '/') {
+		if openEnd == 0 && (k == kindWord && (mayContinueName[after] || at(text, i-1) == '"') || c == '/') {
 			if last := nameEnd(text, i, end, k); last > i {
 				open, openEnd = name{first: len(l.lexemes), text: text[i:last], start: int32(i), agent: at(text, i-1) == '"' && k == kindWord && after != ':' && isAgent(text, i), marks: l.marks}, last
 			}

@@ -58,17 +58,14 @@ func (m *magnitudes) followMedian(power int32) {
 // hasUsualSize is false if half of the numbers have always been over 6 times off the median, as offsets are.
 func (m *magnitudes) hasUsualSize() bool { return 2*m.narrowest <= 5*parts }
 
-// band returns the least power of the numbers that may share a range with one, and the value that
-// they all stay below. However long a tail is, it thus never joins timeouts to ordinary numbers.
-func (m *magnitudes) band(power int32) (least int32, ceiling float64) {
-	const usualBelow, usualAbove, widthBelow, widthAbove = 4, 3, 6, 3
-	least, end := m.base-usualBelow, m.base+usualAbove
-	if power >= end {
-		least = end + (power-end)/widthAbove*widthAbove
-		end = least + widthAbove
-	} else if power < least {
-		end = least - (least-1-power)/widthBelow*widthBelow
-		least = end - widthBelow
+// band numbers the sizes that may share a range with one, and returns their bounds.
+// However long a tail is, it thus never joins timeouts to ordinary numbers.
+func (m *magnitudes) band(power int32) (index int32, floor, ceiling float64) {
+	const width = 3
+	valueOf := func(power int32) float64 { return math.Float64frombits(uint64(power+smallestPower+1023) << 52) }
+	if power < m.base+width {
+		return m.base, 0, valueOf(m.base + width)
 	}
-	return least, math.Float64frombits(uint64(end+smallestPower+1023) << 52)
+	least := power - (power-m.base)%width
+	return least, valueOf(least), valueOf(least + width)
 }

@@ -32,8 +32,9 @@ type column struct {
 	place
 	sizes     magnitudes
 	stretches stretches
-	// pairs compare it with the values before it, nearest first.
-	pairs [pairsCompared]pair
+	repeats   *repeats // nil unless it has many identifiers
+	// pairs compare it with the values before it, nearest first, and lastly with its twin.
+	pairs [nearPairs + 1]pair
 }
 
 // observe notes a value, and returns its count.
@@ -101,16 +102,23 @@ func (p *place) varies(x *lexeme, hindsight bool) bool {
 		return distinct >= 5 || distinct >= 3 && (p.short == 0 || p.least >= 100)
 	case 2*p.short <= p.seen:
 		return distinct >= 12 || hindsight && distinct >= 3 && 4*distinct >= 3*p.seen
+	case distinct < 5:
+		return false
 	default:
 		consecutive := p.opaque == 0 && p.greatest-p.least < distinct+distinct/2
 		// Brokers and shards are numbered from 1, and share the work. Codes start at 0.
-		numbered := consecutive && distinct >= 5 && p.greatest-p.least < distinct && p.least > 0
+		numbered := consecutive && p.greatest-p.least < distinct && p.least > 0
 		// Beside a dominant code the others are codes too. Beside zero they may be counts.
-		if p.hasDominant() && !p.dominates(p.countOf(zeroHash)) {
+		if (p.hasDominant() || !consecutive && distinct >= 16 && 4*p.commonest() >= p.seen) && p.countOf(zeroHash) < p.commonest() {
 			return false
 		}
 		return numbered || distinct >= 16 || distinct >= 8 && consecutive || hindsight && distinct >= 6 && 4*distinct >= 3*p.seen
 	}
+}
+
+// isConstant is true of the only value that a place has had, in more events than make a shape young.
+func (p *place) isConstant(x *lexeme) bool {
+	return len(p.values) == 1 && p.values[0].hash == uint32(x.hash) && !p.overflowed && p.values[0].count == p.seen && p.seen > youngShape
 }
 
 // isCounter is true of a number that keeps rising, however slowly, as an offset or a date does.
@@ -130,9 +138,9 @@ func (p *place) isUnsettled() bool {
 }
 
 // setsApart reports whether a value is kept from a place that varies: the success among many
-// codes, a stranger in a fixed set, or zero, since none is not some. Other addresses, names and long identifiers are no codes.
+// codes, a stranger in a fixed set, or a blank, since none is not some. Other addresses, names and long identifiers are no codes.
 func (p *place) setsApart(x *lexeme, count int32) bool {
-	if x.isZero() && p.flags&(suffix|isDuration) == 0 {
+	if x.isBlank() && p.flags&(suffix|isDuration) == 0 {
 		return true
 	}
 	if x.kind == kindAddress || x.isLong() || (p.flags&(hasUnit|suffix) != 0 || p.isCounter()) && x.text != "0" {

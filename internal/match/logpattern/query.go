@@ -204,7 +204,7 @@ func (p textPattern) isWithin(text string) bool {
 
 // match returns where the pattern ends if it starts at i, or -1.
 func (p textPattern) match(text string, i int) int {
-	for _, next := range p {
+	for n, next := range p {
 		for j := range len(next.literal) {
 			if i = skipSpace(text, i); at(text, i) != next.literal[j] {
 				return -1
@@ -212,6 +212,15 @@ func (p textPattern) match(text string, i int) int {
 			i++
 		}
 		if i = skipSpace(text, i); next.placeholder != "" {
+			// It stands for a whole name, or else for a name's first word.
+			if next.placeholder == wordPlaceholder && i < len(text) {
+				end, k := lex(text, i)
+				if last := nameEnd(text, i, end, k); last > i {
+					if last = p[n+1:].match(text, last); last >= 0 {
+						return last
+					}
+				}
+			}
 			if i = next.matchPlaceholder(text, i); i < 0 {
 				return -1
 			}
@@ -232,13 +241,11 @@ func (p piece) matchPlaceholder(text string, i int) int {
 	end, k := lex(text, i)
 	switch p.placeholder {
 	case wordPlaceholder:
-		if last := nameEnd(text, i, end, k); last > i {
-			return last
-		} else if k != kindMark {
+		if k != kindMark {
 			return end
 		}
 	case valuePlaceholder:
-		if k >= kindTime {
+		if k >= kindTime && (!isDigit(at(text, i-1)) || startsLexeme(text, i)) {
 			return end
 		}
 	default:
@@ -248,4 +255,13 @@ func (p piece) matchPlaceholder(text string, i int) int {
 		}
 	}
 	return -1
+}
+
+// startsLexeme is false in the middle of an identifier, as after the 6 of 6a03f1.
+func startsLexeme(text string, i int) bool {
+	end := strings.LastIndexAny(text[:i], " \t\r\x00") + 1
+	for end < i {
+		end, _ = lex(text, end)
+	}
+	return end == i
 }

@@ -16,8 +16,9 @@ func eventOf(text string) event.Event {
 
 func TestQuery(t *testing.T) {
 	const (
-		learnt = `{"msg":"paid <#>","outcome":"ok","pattern_name":"0a1b2c3d","pattern_count":2,"pattern_ranges":{"ms":[5,9,14]}}`
-		fixed  = `{"message":"took 5 ms","pattern":"took <5..9> ms","pattern_name":"took","pattern_count":2}`
+		learnt  = `{"msg":"paid <#>","outcome":"ok","pattern_name":"0a1b2c3d","pattern_count":2,"pattern_ranges":{"ms":[5,9,14]}}`
+		related = `{"message":"ready <1..4>/<2..5>","pattern_count":9,"pattern_relations":["message#1 < message#2"]}`
+		fixed   = `{"message":"took 5 ms","pattern":"took <5..9> ms","pattern_name":"took","pattern_count":2}`
 	)
 	for _, c := range []struct {
 		pattern, event string
@@ -27,6 +28,11 @@ func TestQuery(t *testing.T) {
 		{"<#> answered 200 in <5..80> ms", "Mar  5 14:07:09 answered 503 in 12 ms", false},
 		{"<#> answered 200 in <5..80> ms", "Mar  5 14:07:09 answered 200 in 30000 ms", false},
 		{"GET <*> by <*>", "GET /a/b.css?v=2 by ann", true},
+		{"to <*>.in.example", "to ann.in.example", true},
+		{"to <*>.in.example", "to ann.out.example", false},
+		{"got 6 <#>", "got 6a03f1", false},
+		{related, "ready 3/5", true},
+		{related, "ready 3/3", false},
 		{"Values: <...>", "Values: a\nb", true},
 		{learnt, `{"msg":"paid 7","outcome":"ok","ms":6,"trace":"x"}`, true},
 		{learnt, `{"msg":"paid 7","outcome":"declined","ms":6}`, false},

@@ -8,8 +8,9 @@ import (
 	"weir/pipeline/event"
 )
 
-// pairsCompared is how many of the values before it each value is compared with.
-const pairsCompared = 4
+// Each value is compared with the nearPairs before it that are not constant, and with a twin: one further
+// back that it has equalled. None is more than farthest values back.
+const nearPairs, farthest = 3, 32
 
 // order is how one value compares with another. Those that are no numbers are only equal or unequal.
 type order uint8
@@ -43,6 +44,8 @@ type pair struct {
 	// within the event. unequal is counted as less.
 	differed int16
 	excess   [unequal]int16
+	// back is how many values earlier the other place is.
+	back uint8
 	// orders has a bit for each that has been seen.
 	orders  uint8
 	related bool
@@ -77,32 +80,46 @@ func (r relation) isSame(other relation) bool {
 
 // relate adds to the identity how the latest value compares with those that go with it.
 func (l *Learner) relate(c *column) {
-	r, last := &l.reading, len(l.operands)-1
-	right := &l.operands[last]
-	for i := range min(last, pairsCompared) {
-		left, p := &l.operands[last-1-i], &c.pairs[i]
-		matters := left.isHole || right.isHole
-		if !matters && r.Seen > youngShape || left.isOrdered != right.isOrdered {
-			continue
-		}
-		areNumbers := left.isOrdered && right.isOrdered
-		o := orderOf(left.value, right.value, areNumbers)
-		if l.learning {
-			if p.orders |= 1 << o; !p.related && left.value != left.last {
-				p.observe(o, orderOf(left.last, right.value, areNumbers))
+	last, near := len(l.operands)-1, 0
+	right, twin := &l.operands[last], &c.pairs[nearPairs]
+	seeksTwin := l.learning && right.isHole && l.reading.Seen <= halveAfter/4 && twin.excess[equal] < 2
+	for back := 1; back <= min(last, farthest) && (near < nearPairs || seeksTwin); back++ {
+		switch {
+		case !l.columns[last-back].hasAtLeast(2):
+		case near < nearPairs:
+			p := &c.pairs[near]
+			if near++; int(p.back) != back && l.learning {
+				*p = pair{back: uint8(back)}
 			}
+		case l.operands[last-back].hash == right.hash && int(twin.back) != back:
+			*twin, seeksTwin = pair{back: uint8(back)}, false
 		}
-		if !matters {
-			continue
+	}
+	for i := range c.pairs {
+		if p := &c.pairs[i]; p.back > 0 && int(p.back) <= last {
+			l.compare(p, &l.operands[last-int(p.back)], right)
 		}
-		// Equal values wait for a review, in case they turn out to go together.
-		if p.related || o == equal && l.learning && left.isHole && right.isHole {
-			r.Identity = mix(r.Identity, uint64(i)<<8|uint64(o))
-			r.relations = append(r.relations, relation{left.position(), right.position(), o, p.related && p.orders != 1<<o})
+	}
+}
+
+func (l *Learner) compare(p *pair, left, right *operand) {
+	r, matters := &l.reading, left.isHole || right.isHole
+	if !matters && r.Seen > youngShape || left.isOrdered != right.isOrdered {
+		return
+	}
+	o := orderOf(left.value, right.value, left.isOrdered)
+	if l.learning {
+		if p.orders |= 1 << o; !p.related && left.value != left.last {
+			p.observe(o, orderOf(left.last, right.value, left.isOrdered))
 		}
-		if p.related && p.excess[o%unequal] <= 0 && bits.OnesCount8(p.orders) == 2 {
-			r.surprise = mix(r.surprise, uint64(o))
-		}
+	}
+	// Equal values wait for a review, in case they turn out to go together.
+	if p.related && matters || o == equal && l.learning && left.isHole && right.isHole {
+		r.Identity = mix(r.Identity, uint64(p.back)<<8|uint64(o))
+		r.relations = append(r.relations, relation{left.position(), right.position(), o, p.related && p.orders != 1<<o})
+	}
+	if p.related && p.excess[o%unequal] <= 0 && bits.OnesCount8(p.orders) == 2 {
+		r.surprise = mix(r.surprise, uint64(o))
 	}
 }
 

@@ -30,7 +30,7 @@ func (l *Learner) Restore(r *event.BinaryReader) {
 }
 
 type integer interface {
-	int8 | int16 | int32 | int64 | uint8 | uint32 | uint64
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
 
 func writeInts[T integer](w *event.BinaryWriter, values ...T) {
@@ -111,11 +111,16 @@ func (c *column) snapshot(w *event.BinaryWriter) {
 	w.Float(m.peak)
 	w.Count(len(s.all))
 	for _, at := range s.all {
-		writeInts(w, at.from, at.to, at.lateFrom, at.lateTo, at.hits, at.id)
+		writeInts(w, at.from, at.to, at.lateFrom, at.lateTo, at.hits, at.id, at.atTop)
+	}
+	if w.Bool(c.repeats != nil); c.repeats != nil {
+		writeInts(w, c.repeats.recent[:]...)
+		writeInts(w, c.repeats.all, c.repeats.votes)
+		writeInts(w, c.repeats.candidate)
 	}
 	for _, p := range c.pairs {
 		writeInts(w, p.differed, p.excess[0], p.excess[1], p.excess[2])
-		writeInts(w, p.orders)
+		writeInts(w, p.back, p.orders)
 		w.Bool(p.related)
 	}
 }
@@ -127,12 +132,18 @@ func (c *column) restore(r *event.BinaryReader) {
 	m.peak, s.all = r.Float(), make([]stretch, r.Count())
 	for i := range s.all {
 		at := &s.all[i]
-		readInts(r, &at.from, &at.to, &at.lateFrom, &at.lateTo, &at.hits, &at.id)
+		readInts(r, &at.from, &at.to, &at.lateFrom, &at.lateTo, &at.hits, &at.id, &at.atTop)
+	}
+	if r.Bool() {
+		c.repeats = new(repeats)
+		fillInts(r, c.repeats.recent[:])
+		readInts(r, &c.repeats.all, &c.repeats.votes)
+		readInts(r, &c.repeats.candidate)
 	}
 	for i := range c.pairs {
 		p := &c.pairs[i]
 		readInts(r, &p.differed, &p.excess[0], &p.excess[1], &p.excess[2])
-		readInts(r, &p.orders)
+		readInts(r, &p.back, &p.orders)
 		p.related = r.Bool()
 	}
 }
@@ -146,6 +157,7 @@ func (p *wordPlace) snapshot(w *event.BinaryWriter) {
 		writeInts(w, p.total, p.distinct, p.once, p.repeats)
 		writeInts(w, p.last)
 		w.Bool(p.isOpen)
+		w.Float(p.squares)
 		writeInts(w, p.newcomers[:]...)
 		writeInts(w, p.forms[:]...)
 		writeInts(w, p.lengths[:]...)
@@ -157,7 +169,7 @@ func (p *wordPlace) restore(r *event.BinaryReader) {
 		p.vocabulary = new(vocabulary)
 		readInts(r, &p.total, &p.distinct, &p.once, &p.repeats)
 		readInts(r, &p.last)
-		p.isOpen = r.Bool()
+		p.isOpen, p.squares = r.Bool(), r.Float()
 		fillInts(r, p.newcomers[:])
 		fillInts(r, p.forms[:])
 		fillInts(r, p.lengths[:])

@@ -31,6 +31,8 @@ type stretch struct {
 	lateFrom, lateTo scale
 	// hits counts the numbers that fell within it, and id orders the stretches by age.
 	hits, id int32
+	// atTop counts the numbers near its end. Many show a hard edge, and not a tail.
+	atTop int32
 }
 
 // stretches is where the numbers of a place fall, in order. A gap between two parts them if chance
@@ -50,7 +52,7 @@ func (s *stretches) observe(value, unit float64) {
 	} else if at := &s.all[i]; at.from <= from && to <= at.to {
 		at.hits++
 	}
-	s.all[i].absorb(stretch{from, to, from, to, 0, math.MaxInt32})
+	s.all[i].absorb(stretch{from, to, from, to, 0, math.MaxInt32, 1})
 	for i+1 < len(s.all) && s.gapAfter(i) <= 0 {
 		s.join(i)
 	}
@@ -87,6 +89,11 @@ func (s *stretches) join(i int) {
 }
 
 func (s *stretch) absorb(other stretch) {
+	if other.to > s.to+near {
+		s.atTop = other.atTop
+	} else if other.to >= s.to-near {
+		s.atTop += other.atTop
+	}
 	s.from, s.to, s.hits, s.id = min(s.from, other.from), max(s.to, other.to), s.hits+other.hits, min(s.id, other.id)
 	if s.lateTo == 0 || other.lateTo != 0 && other.lateFrom < s.lateFrom {
 		s.lateFrom = other.lateFrom
@@ -98,7 +105,7 @@ func (s *stretch) absorb(other stretch) {
 func (s *stretches) shrink() {
 	s.all, s.counted = slices.DeleteFunc(s.all, func(at stretch) bool { return at.lateTo == 0 }), s.counted/2
 	for i, at := range s.all {
-		s.all[i] = stretch{from: at.lateFrom, to: at.lateTo, hits: at.hits / 2, id: at.id}
+		s.all[i] = stretch{from: at.lateFrom, to: at.lateTo, hits: at.hits / 2, id: at.id, atTop: at.atTop / 2}
 	}
 }
 
@@ -150,7 +157,7 @@ type gaps struct {
 func (g gaps) parts(i int) bool { return g.bits>>i&1 != 0 }
 
 func (s *stretches) partingGaps() (g gaps) {
-	// A gap must have room for expected numbers, and be a share of all that is covered.
+	// A gap must have room for expected numbers, and be a share of all that is covered, or lie above a hard edge.
 	const expected, share = 24, 12
 	var covered scale
 	for i := range s.all {
@@ -167,7 +174,7 @@ func (s *stretches) partingGaps() (g gaps) {
 	for i := range len(s.all) - 1 {
 		if gap := s.gapAfter(i); gap >= wideGap {
 			g.bits |= 1 << i
-		} else if gap >= least {
+		} else if gap >= least || i == g.usual && gap >= near && s.all[i].atTop >= expected/2 {
 			narrow |= 1 << i
 		}
 	}

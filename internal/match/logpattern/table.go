@@ -22,10 +22,27 @@ type table[T any, P entry[T]] struct {
 	young, old           map[uint64]P
 	youngBytes, oldBytes int
 	limit                int
+	// cache holds some of young, since it is several times faster than a map.
+	cache *[cacheSlots]slot[P]
+}
+
+const cacheSlots = 1024
+
+type slot[P any] struct {
+	key   uint64
+	entry P
 }
 
 func (t *table[T, P]) find(key uint64) P {
+	if t.cache == nil {
+		t.cache = new([cacheSlots]slot[P])
+	}
+	cached := &t.cache[key%cacheSlots]
+	if cached.key == key && cached.entry != nil {
+		return cached.entry
+	}
 	e := t.young[key]
+	*cached = slot[P]{key, e}
 	if e == nil {
 		if e = t.old[key]; e != nil {
 			delete(t.old, key)
@@ -64,6 +81,7 @@ func (t *table[T, P]) lookUp(key uint64, mayAdd bool) P {
 }
 
 func (t *table[T, P]) rotate() {
+	t.cache = nil
 	t.young, t.old, t.youngBytes, t.oldBytes = nil, t.young, 0, t.youngBytes
 }
 

@@ -47,10 +47,13 @@ func (t *Tally) Widen(r *Reading) bool {
 	holes := t.holes[:0]
 	if t.Count > 1 {
 		old, holes = slices.DeleteFunc(slices.Clone(t.holes), func(h tallyHole) bool { return h.isConstant() }), nil
+		checked := t.relations // both are in the event's order
 		for _, wanted := range r.relations {
-			if !slices.ContainsFunc(t.relations, wanted.isSame) {
+			i := slices.IndexFunc(checked, wanted.isSame)
+			if i < 0 {
 				return false
 			}
+			checked = checked[i+1:]
 		}
 	}
 	holes = slices.Grow(holes, len(r.Holes))[:len(r.Holes)]

@@ -28,6 +28,7 @@ type vocabulary struct {
 	// once counts the words that have come only once, and so estimates how many new ones to expect.
 	total, distinct, once, repeats int64
 	last                           uint32
+	squares                        float64 // the sum of the squares of the uses
 	// isOpen is set once there were many with none dominant. One that dominates later is a stranger.
 	isOpen bool
 	// newcomers are the last words to come when none was expected.
@@ -76,9 +77,9 @@ func (l *Learner) roleOf(key, hash uint64, lexemes []lexeme, n *name, inPath boo
 	switch {
 	case varies && n.isAgent():
 		return varying
-	case varies && !inPath && isPath && p.forms[len(p.forms)-1] == 0:
+	case varies && n != nil && p.hasFewForms(isPath):
 		return compound
-	case varies && (p.isUnexpected(uint32(hash), u.count) || p.dominates(count) || !n.isPath() && p.isFrequent(u) || n == nil && p.isOddLength(length)):
+	case varies && (p.isUnexpected(uint32(hash), u.count) || p.dominates(count) || p.isFrequent(u, n.isPath()) || n == nil && p.isOddLength(length)):
 		return stranger
 	case varies:
 		return varying
@@ -111,6 +112,7 @@ func (p *wordPlace) observe(hash uint32, u *use, length int, form uint32) {
 	if i := slices.Index(p.forms[:], 0); i >= 0 && !slices.Contains(p.forms[:i], form) {
 		p.forms[i] = form
 	}
+	p.squares += float64(2*u.count + 1)
 	if u.count++; hash == p.last { // it says nothing of how many words are yet to come
 		u.repeats, p.repeats = u.repeats+1, p.repeats+1
 		return
@@ -138,8 +140,16 @@ func (v *vocabulary) isUnexpected(hash uint32, uses int64) bool {
 }
 
 // isFrequent is true of a word that comes far more often than the others, or in a burst while they do not.
-func (v *vocabulary) isFrequent(u use) bool {
-	return 64*u.count >= v.total && u.count >= 3*v.usualUses()+8 || u.repeats >= 2 && 4*u.repeats >= u.count && 16*(v.repeats-u.repeats) <= v.total
+// Some pages are always more popular than others, so a path must also stand alone.
+func (v *vocabulary) isFrequent(u use, isPath bool) bool {
+	if isPath && 3*float64(u.count)*float64(u.count) < v.squares {
+		return false
+	}
+	return 64*u.count >= v.total && u.count >= 2*v.usualUses()+16 || u.repeats >= 2 && 4*u.repeats >= u.count && 16*(v.repeats-u.repeats) <= v.total
+}
+
+func (v *vocabulary) hasFewForms(isPath bool) bool {
+	return v.forms[1] == 0 || isPath && v.forms[len(v.forms)-1] == 0
 }
 
 // isOddLength is true if hardly any other word is of about that length.

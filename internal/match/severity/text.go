@@ -82,8 +82,9 @@ func (r *reading) readLine(line string) {
 	r.stated = max(r.stated, ofPrefix(line))
 	// A second level soon after the first may still raise it: the first may be the
 	// name of a thread, or that of a logger that wraps another's line.
-	plain, plainAtLevel, dated := 0, -1, false
-	for start, end := nextWord(line, 0); start < len(line); start, end = nextWord(line, end) {
+	numbersEnd, dated := skipNumbers(line)
+	plain, plainAtLevel := 0, -1
+	for start, end := nextWord(line, numbersEnd); start < len(line); start, end = nextWord(line, end) {
 		word, rest := line[start:end], line[end:]
 		if rest != "" && (rest[0] == '=' || rest[0] == '"' || rest[0] == '\\') {
 			r.readPair(word, rest)
@@ -117,6 +118,22 @@ func (r *reading) readLine(line string) {
 			plain++
 		}
 	}
+}
+
+// skipNumbers passes the date that starts most lines, in one loop. It stops after a space.
+func skipNumbers(line string) (end int, found bool) {
+	digits := false
+	for i := range len(line) {
+		switch c := line[i]; {
+		case c == ' ':
+			end, found = i+1, digits
+		case isDigit(c):
+			digits = true
+		case c != '[' && c != ']' && (c < ',' || c > ':' || i == 0 || !isDigit(line[i-1])):
+			return end, found
+		}
+	}
+	return end, found
 }
 
 // beforeNextPair skips to the next word after i that may be a key.
