@@ -319,6 +319,25 @@ func TestALongTailDoesNotJoinTimeoutsToOrdinaryAnswers(t *testing.T) {
 	}
 }
 
+func TestTheWordsOfDifferentMessagesAreNoEvidenceForEachOther(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	var kinds, lines []string
+	for range 8 {
+		subject := madeUpWord(r)
+		for range 6 {
+			kinds = append(kinds, subject+" "+madeUpWord(r))
+		}
+	}
+	for i := range 4000 {
+		lines = append(lines, fmt.Sprintf("%s %d", pick(r, kinds...), 1000+i))
+	}
+	for _, summary := range summarise(t, "interval: 1m", noLevels, pipelinetest.Lines(lines...)).summaries {
+		if strings.Contains(logpattern.Text(summary), "<*>") {
+			t.Errorf("a summary is %s", summary.Body)
+		}
+	}
+}
+
 func TestEveryFieldTellsOutcomesApart(t *testing.T) {
 	lines := slices.Repeat([]string{`{"msg":"payment processed","outcome":"ok","order":#}`}, 9)
 	lines = append(lines, `{"msg":"payment processed","outcome":"declined","order":#}`)

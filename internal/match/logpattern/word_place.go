@@ -8,10 +8,11 @@ type role uint8
 const (
 	literal   role = iota
 	unheardOf      // a literal that the place has not had before
+	ordinary       // a literal that is one of several, and no surprise
 	compound       // a name of a fixed form, whose words are judged one by one
-	odd            // it stands out from several others
-	stranger       // it stands out from many that vary, and shares all their evidence
-	ordinary       // it is one of several, though too few to vary
+	// With the roles from here on, the places that follow have one body of evidence whatever the word.
+	unsettled // the place has had little else than new words
+	stranger  // it stands out from many that vary
 	varying
 )
 
@@ -26,9 +27,11 @@ type wordPlace struct {
 // vocabulary is what tells an odd word from the many of its place.
 type vocabulary struct {
 	// once counts the words that have come only once, and so estimates how many new ones to expect.
-	total, distinct, once, repeats int64
-	last                           uint32
-	squares                        float64 // the sum of the squares of the uses
+	total, distinct, once int64
+	// last is the latest word, and repeats counts those that came twice in a row.
+	last    uint32
+	repeats int64
+	squares float64 // the sum of the squares of the uses
 	// isOpen is set once there were many with none dominant. One that dominates later is a stranger.
 	isOpen bool
 	// newcomers are the last words to come when none was expected.
@@ -83,9 +86,9 @@ func (l *Learner) roleOf(key, hash uint64, lexemes []lexeme, n *name, inPath boo
 		return stranger
 	case varies:
 		return varying
-	case p.hasAtLeast(3) && (p.overflowed || 8*count*distinct <= p.seen):
-		return odd
-	case p.hasAtLeast(3):
+	case !p.overflowed && distinct >= 3 && 3*distinct >= p.seen || isPath && distinct >= 5:
+		return unsettled
+	case !p.overflowed && distinct >= 3 && count > 1 && 8*count*distinct > p.seen:
 		return ordinary
 	case l.learning && count == 1:
 		return unheardOf

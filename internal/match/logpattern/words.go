@@ -7,8 +7,7 @@ import (
 
 // generalize finds the words and names of the line that are known to vary, such as users and
 // paths. If there are any, it leaves the line in l.general with a kindMark for each, and returns
-// that shape. kind is the shape also without the words that are no surprise, since their place
-// has shown little else than new ones.
+// that shape. kind is the shape also without the words that are no surprise.
 //
 // Words tell messages apart far more often than values do, so they need more evidence: many
 // different ones that keep coming, with none dominant, in lines that have the same punctuation, the
@@ -48,12 +47,12 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 			case role == compound:
 				compoundEnd = next
 				continue // its words are next
-			case role == ordinary && !mayVary(lexemes, i, next, n):
-				role = odd
 			case role == varying && !mayVary(lexemes, i, next, n):
 				role = stranger
+			case (role == ordinary || role == unsettled) && !mayVary(lexemes, i, next, n):
+				role = literal
 			}
-			if role >= odd {
+			if role >= unsettled {
 				novel = 0
 			} else if role == unheardOf && n == nil {
 				novel++
@@ -69,11 +68,12 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 		} else {
 			l.general = append(l.general, lexemes[i:next]...)
 		}
-		if role >= ordinary {
-			hash, anyOrdinary = 0, anyOrdinary || role == ordinary
+		if role == ordinary || role == unsettled || role == varying {
+			kind, anyOrdinary = mix(kind+marks, 0), anyOrdinary || role != varying
+		} else {
+			kind = mix(kind+marks, hash)
 		}
-		kind, i = mix(kind+marks, hash), next
-		if role >= odd { // so that the places after it share their evidence with the other words
+		if i = next; role >= unsettled {
 			hash = 0
 		}
 		if context = mix(context, hash); n == nil && i > compoundEnd {
