@@ -21,7 +21,7 @@ type encoder struct {
 	sender netip.Addr
 	// address is sender as text.
 	address string
-	parser syslog.Parser
+	parser  syslog.Parser
 	// checkedAt is when the parser last forgot its times.
 	checkedAt time.Time
 	// invalid counts the messages that were not valid in their charset.

@@ -72,9 +72,7 @@ func (p *Parser) parseRFC5424(text string) bool {
 	if header[timestampField] != "" && !isRFC3339(header[timestampField]) {
 		return false
 	}
-	for i := range header {
-		p.header[i] = header[i]
-	}
+	copy(p.header[:], header[:])
 	if p.isRFC5424 = true; text == "-" || strings.HasPrefix(text, "- ") {
 		text = text[1:]
 	} else if p.params, text = parseStructuredData(p.params, text); len(p.params) == 0 {
