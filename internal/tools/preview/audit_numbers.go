@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"weir/internal/match/logpattern"
 	"weir/pipeline/event"
@@ -19,8 +19,9 @@ const fewestJudged = 200
 // numberAudit finds the summaries whose ranges hide something: they span a wide gap in the input's
 // numbers, or count pairs that are usually equal together with those that are not.
 type numberAudit struct {
-	series map[slot]*series
-	kept   int
+	series  map[slot]*series
+	kept    int
+	scratch []number
 }
 
 // slot is a numeric field, or one of the numbers after a word in a text.
@@ -54,8 +55,28 @@ type number struct {
 	span
 }
 
-// numberOrWord finds a range, a number with all that is joined to it, another placeholder, or a word.
-var numberOrWord = regexp.MustCompile(`<([\d.]+?)\.\.([\d.]+)>\pL*|<[#*]>|\d[\w.:-]*|\pL[\pL\d_]*`)
+// nextPart returns a word, a placeholder, or a number with all that is joined to it.
+func nextPart(text string) (part, rest string) {
+	start := strings.IndexFunc(text, func(r rune) bool { return r == '<' || isAlphanumeric(r) })
+	if start < 0 {
+		return "", ""
+	}
+	text, joiners := text[start:], "_"
+	if text[0] == '<' {
+		const longestRange = 64
+		end := strings.IndexByte(text[:min(len(text), longestRange)], '>')
+		if end < 2 || strings.Trim(text[1:end], "#*.0123456789") != "" {
+			return "<", text[1:]
+		}
+		return text[:end+1], strings.TrimLeftFunc(text[end+1:], unicode.IsLetter)
+	} else if unicode.IsDigit(rune(text[0])) {
+		joiners = "_.:-"
+	}
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune(joiners, r) })
+	return text[:len(text)-len(rest)], rest
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // numbersOf reads an event or a summary. A number after a varying word or identifier is not matched up, and so not checked.
 func numbersOf(v event.Value, path string, found []number) []number {
@@ -71,15 +92,18 @@ func numbersOf(v event.Value, path string, found []number) []number {
 		return found
 	}
 	at := slot{path: path}
-	for _, m := range numberOrWord.FindAllStringSubmatch(v.Str(), -1) {
-		if m[0][0] != '<' && (m[0][0] < '0' || m[0][0] > '9') {
-			at.after, at.index = m[0], 0
+	for part, rest := nextPart(v.Str()); part != ""; part, rest = nextPart(rest) {
+		if part == "<" || part[0] != '<' && !unicode.IsDigit(rune(part[0])) {
+			at.after, at.index = part, 0
 			continue
 		}
 		at.index++
-		text := strings.TrimRightFunc(m[0], func(r rune) bool { return r < '0' || r > '9' })
-		least, err := strconv.ParseFloat(cmp.Or(m[1], text), 64)
-		if greatest, _ := strconv.ParseFloat(cmp.Or(m[2], text), 64); err == nil {
+		from, to, _ := strings.Cut(strings.TrimFunc(part, func(r rune) bool { return !unicode.IsDigit(r) }), "..")
+		if strings.Trim(from, ".0123456789") != "" {
+			continue
+		}
+		least, err := strconv.ParseFloat(from, 64)
+		if greatest, _ := strconv.ParseFloat(cmp.Or(to, from), 64); err == nil {
 			found = append(found, number{at, span{least, greatest}})
 		}
 	}
@@ -89,7 +113,8 @@ func numbersOf(v event.Value, path string, found []number) []number {
 const pairReach = 3
 
 func (a *numberAudit) seeInput(e event.Event) {
-	numbers := numbersOf(e.Body, "", nil)
+	numbers := numbersOf(e.Body, "", a.scratch[:0])
+	a.scratch = numbers
 	for i, n := range numbers {
 		s := a.series[n.slot]
 		if s == nil && a.kept >= mostAudited {
@@ -114,10 +139,9 @@ func (a *numberAudit) seeInput(e event.Event) {
 
 func (s slot) clone() slot { return slot{s.path, strings.Clone(s.after), s.index} }
 
-// count keeps three digits of a number, which is enough to show a gap.
+// count keeps eight bits of a number, which is enough to show a gap.
 func (a *numberAudit) count(s *series, value float64, e event.Event) {
-	text := strconv.FormatFloat(value, 'g', 3, 64)
-	rounded, _ := strconv.ParseFloat(text, 64)
+	rounded := math.Float64frombits(math.Float64bits(value) >> 44 << 44)
 	h := s.values[rounded]
 	if h == nil && (s.values == nil || a.kept >= mostAudited) {
 		s.values, a.kept = nil, a.kept-len(s.values)
