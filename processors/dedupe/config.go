@@ -74,5 +74,7 @@ func (c *Config) NewProcessor(env pipeline.Env) (pipeline.Processor, error) {
 	if c.Mode == modeImmediate {
 		return &immediate{config: c, env: env, identity: id, passed: groups.NewPeriods[int64](c.Interval)}, nil
 	}
-	return &counter{config: c, env: env, identity: id}, nil
+	var err error
+	id.gmac, err = newGMAC()
+	return &counter{config: c, env: env, identity: id}, err
 }
