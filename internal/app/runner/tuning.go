@@ -26,6 +26,9 @@ func setMemoryLimit(graph *pipeline.Graph) {
 		// Fetched records are full of pointers, and make each collection cost more.
 		if slices.ContainsFunc(graph.Nodes, func(n *pipeline.Node) bool { return n.Traits.Reads == pipeline.FromRecords }) {
 			size = min(max(budget/2, size), 128<<20)
+		} else if !slices.ContainsFunc(graph.Nodes, func(n *pipeline.Node) bool { return n.Traits.Reads == pipeline.FromRequests || n.Traits.Journaled }) {
+			// With no senders to buffer for, there is room to collect half as often.
+			size = min(max(budget/8, size), 32<<20)
 		}
 		ballast = make([]byte, size)
 	}
