@@ -14,7 +14,7 @@ func copyPlain(dst *byte, s string) int
 
 // copyPlainFields writes fields as JSON, each after a comma, while their names are plain, their values
 // are plain strings and there is room. It returns how many it wrote, in how many bytes. With named,
-// those end with the next one's name and colon. It may stop before any name or value.
+// those end with the next one's name and colon.
 //
 //go:noescape
 func copyPlainFields(room []byte, fields []Field) (copied, size int, named bool)

@@ -109,8 +109,8 @@ move:
 	JMP load
 
 // COPY_ALL copies BX bytes from SI to DI, and advances DI. It jumps to done if they are not all
-// plain, or if its last load would reach into another page.
-#define COPY_ALL(WHOLE, REST, END) \
+// plain. Near the end of a page, the last ones are moved singly, and loaded from their copy.
+#define COPY_ALL(WHOLE, REST, MOVE, LOAD, END) \
 WHOLE: \
 	CMPQ BX, $16; \
 	JLT REST; \
@@ -129,7 +129,15 @@ REST: \
 	MOVL SI, DX; \
 	ANDL $4095, DX; \
 	CMPL DX, $4080; \
-	JA done; \
+	JLS LOAD; \
+	MOVQ BX, CX; \
+MOVE: \
+	MOVBLZX -1(SI)(CX*1), DX; \
+	MOVB DX, -1(DI)(CX*1); \
+	DECQ CX; \
+	JNZ MOVE; \
+	MOVQ DI, SI; \
+LOAD: \
 	MOVOU (SI), X0; \
 	MOVOU X0, (DI); \
 	SPECIALS(DX); \
@@ -163,7 +171,7 @@ field:
 	JGT done
 	MOVW $0x222c, (DI) // ,"
 	ADDQ $2, DI
-	COPY_ALL(name, nameRest, nameEnd)
+	COPY_ALL(name, nameRest, nameMove, nameLoad, nameEnd)
 	MOVL $0x223a22, (DI) // ":"
 	LEAQ 2(DI), R8
 	ADDQ $3, DI
@@ -185,7 +193,7 @@ field:
 	LEAQ (DI)(BX*1), DX
 	CMPQ DX, R10
 	JGT done
-	COPY_ALL(text, textRest, textEnd)
+	COPY_ALL(text, textRest, textMove, textLoad, textEnd)
 	MOVB $0x22, (DI)
 	INCQ DI
 	MOVQ DI, R8

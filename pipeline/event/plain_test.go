@@ -71,7 +71,7 @@ func checkPlainFields(t *testing.T, s string, plain bool) {
 			if named {
 				written++
 			}
-			if written > len(parts) || !plain && copied > 0 || string(memory[:size]) != strings.Join(parts[:written], "") || memory[room] != guard[0] {
+			if written > len(parts) || !plain && copied > 0 || plain && room == 256 && written < len(parts) || string(memory[:size]) != strings.Join(parts[:written], "") || memory[room] != guard[0] {
 				t.Fatalf("%q in %d bytes: got %d fields in %q, named: %v", s, room, copied, memory[:size], named)
 			}
 		}
