@@ -42,8 +42,8 @@ func (r *BinaryReader) Reset(block string) {
 	}
 	r.arena.Reset()
 	r.rest, r.unclaimed, r.err, r.lastMeta, r.lastTime, r.schemas = block, len(block), nil, nil, 0, nil
-	if version := r.byte(); (version < firstVersion || version > verbatimVersion) && r.err == nil {
-		r.fail(fmt.Errorf("the events are stored in encoding %d, and this release reads up to encoding %d; run the release that wrote them", version, verbatimVersion))
+	if version := r.byte(); version != binaryVersion && r.err == nil {
+		r.fail(fmt.Errorf("the events are stored in encoding %d, and this release reads encoding %d; run the release that wrote them", version, binaryVersion))
 	}
 }
 

@@ -225,7 +225,7 @@ func TestBinaryStoredForm(t *testing.T) {
 	}
 }
 
-const verbatimBlock = "\x02\x80\x10{\"a\":[1.0,\"\\n\"]}\x01\x01b\x02\x02\x00\x00"
+const verbatimBlock = "\x01\x80\x10{\"a\":[1.0,\"\\n\"]}\x01\x01b\x02\x02\x00\x00"
 
 func TestBinaryKeepsAnObjectVerbatim(t *testing.T) {
 	read := mustParse(t, `{"a":[1.0,"\n"]}`)
@@ -257,11 +257,11 @@ func TestPackingChangesNothing(t *testing.T) {
 }
 
 func TestBinaryRefusesOtherVersionsAndDamage(t *testing.T) {
-	if _, err := decodeEvents(new(BinaryReader), "\x03"+storedBlock[1:]); err == nil || !strings.Contains(err.Error(), "encoding 3") {
+	if _, err := decodeEvents(new(BinaryReader), "\x02"+storedBlock[1:]); err == nil || !strings.Contains(err.Error(), "encoding 2") {
 		t.Errorf("got %v", err)
 	}
 	damaged := []string{"", "\x01" + strings.Repeat("\x08\x01", 2*maxBinaryDepth), "\x01\x08\xff\xff\xff\xff\x0f", "\x01\x04\x01x\x00",
-		"\x02\x80\x02[]\x00\x00\x00", "\x02\x80\x03{1}\x00\x00\x00"}
+		"\x01\x80\x02[]\x00\x00\x00", "\x01\x80\x03{1}\x00\x00\x00"}
 	for end := 2; end < len(verbatimBlock); end++ {
 		damaged = append(damaged, verbatimBlock[:end])
 	}

@@ -6,16 +6,12 @@ import (
 	"time"
 )
 
-// A block starts with the lowest version that can read it. The encoding is a stored format: a
-// change to it needs a new version, and a reader for each older one.
+// binaryVersion starts every block. The encoding is a stored format: a change to
+// it needs a new version, and a reader for each older one.
 //
 // A block has no framing or checksum of its own. Integers are varints, and text is
 // its length and then its bytes. A value is its Kind as one byte and then its data.
-const (
-	firstVersion = 1
-	// verbatimVersion added verbatimTag.
-	verbatimVersion = 2
-)
+const binaryVersion = 1
 
 // verbatimTag stands for KindObject before the text of a verbatim object, and the fields that
 // were added to it. Such an object is stored with one copy, and is still verbatim when it is read.
@@ -62,7 +58,7 @@ func (w *BinaryWriter) Reset() { *w = BinaryWriter{data: w.data[:0]} }
 func (w *BinaryWriter) start() {
 	const large = 64 << 10
 	if n := len(w.data); n == 0 {
-		w.data = append(w.data, firstVersion)
+		w.data = append(w.data, binaryVersion)
 	} else if n >= large && cap(w.data)-n < large {
 		// append would grow it by a quarter, and so copy a large block five times over.
 		w.data = append(make([]byte, 0, 2*n+large), w.data...)
@@ -96,15 +92,7 @@ func (w *BinaryWriter) Text(s string) {
 // Value adds a value. A timestamp keeps its zone's name and offset.
 func (w *BinaryWriter) Value(v Value) {
 	w.start()
-	start := len(w.data)
 	w.data = v.appendStored(w.data)
-	w.raiseVersion(w.data[start])
-}
-
-func (w *BinaryWriter) raiseVersion(tag byte) {
-	if tag == verbatimTag {
-		w.data[0] = verbatimVersion
-	}
 }
 
 // appendStored is appendBinary for a value that is not inside another.

@@ -40,6 +40,5 @@ func (p Packed) Unpack(arena *Arena) Event {
 func (w *BinaryWriter) Packed(p Packed) {
 	w.start()
 	w.data = append(w.data, p.body...)
-	w.raiseVersion(p.body[0])
 	w.timeAndMeta(p.withoutBody())
 }

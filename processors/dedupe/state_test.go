@@ -20,7 +20,7 @@ func TestRecoveryChangesNothing(t *testing.T) {
 func TestStoredForm(t *testing.T) {
 	bodies := []string{`{"b":1.5,"a":["x",true]}`, `null`, `{"a":["x",true],"b":1.5}`, `{"a":7}`}
 	statetest.WantStoredForm(t, Type, "",
-		"02020380187b2262223a312e352c2261223a5b2278222c747275655d7d008080d0dfbd94b9863100020080a8d6b907000080077b2261223a377d0080d0acf30e0000",
+		"01020380187b2262223a312e352c2261223a5b2278222c747275655d7d008080d0dfbd94b9863100020080a8d6b907000080077b2261223a377d0080d0acf30e0000",
 		bodies...)
 	statetest.WantStoredForm(t, Type, "mode: immediate",
 		"0102088080d0dfbd94b98631021e09020161080205017801010162033ff8000000000000000000000a8892808080d0dfbd94b986310e09010161020e"+
@@ -28,7 +28,7 @@ func TestStoredForm(t *testing.T) {
 		bodies...)
 }
 
-func TestEventsInTheFirstEncodingAreRestored(t *testing.T) {
+func TestEventsStoredFieldByFieldAreRestored(t *testing.T) {
 	snapshot, _ := hex.DecodeString("010203090201620403312e350161080205017801018080d0dfbd94b9863100020080a8d6b907000009010161020e80d0acf30e0000")
 	p := statetest.NewBare(t, Type, "", 1<<20)
 	if err := p.Load(string(snapshot)); err != nil || p.Saved() != string(snapshot) {
