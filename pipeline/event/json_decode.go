@@ -278,10 +278,7 @@ func (d *Decoder) string(start int) (Value, int) {
 			i, escaped = i+width, true
 		default:
 			wide := i
-			for i < len(text) && text[i] >= utf8.RuneSelf {
-				i++
-			}
-			if d.arena != nil && !utf8.ValidString(text[wide:i]) {
+			if i = endOfWide(text, i); d.arena != nil && !utf8.ValidString(text[wide:i]) {
 				d.irregular = wide
 			}
 		}

@@ -96,11 +96,21 @@ func appendFloat(dst []byte, f float64) []byte {
 // AppendJSONString appends s as a JSON string. It may write to all of dst's capacity.
 func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
-	for {
+	for checked, valid := false, false; ; {
 		dst = slices.Grow(dst, len(s)+copySlack)
 		n := copyPlain(&dst[:cap(dst)][len(dst)], s)
 		if dst = dst[:len(dst)+n]; n == len(s) {
 			return append(dst, '"')
+		}
+		if s[n] >= utf8.RuneSelf {
+			if !checked {
+				checked, valid = true, utf8.ValidString(s[n:])
+			}
+			if valid {
+				end := endOfWide(s, n)
+				dst, s = append(dst, s[n:end]...), s[end:]
+				continue
+			}
 		}
 		r, width := utf8.DecodeRuneInString(s[n:])
 		if r == utf8.RuneError {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -50,6 +51,18 @@ func TestEncoding(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+}
+
+func TestTextBeyondASCIIIsWrittenAsTheStandardLibraryReadsIt(t *testing.T) {
+	parts := rapid.SampledFrom([]string{"a", " ", `"`, "\n", "é", "日本語", "😀", "\ufffd", "\xff", "\xe6\x97"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(parts).Draw(t, "parts"), "")
+		written := AppendJSONString(nil, text)
+		var got string
+		if err := json.Unmarshal(written, &got); err != nil || !utf8.Valid(written) || got != string([]rune(text)) {
+			t.Fatalf("%q became %q: %v", text, written, err)
+		}
+	})
 }
 
 func TestHalfOfASurrogatePairIsKept(t *testing.T) {

@@ -3,6 +3,7 @@ package event
 import (
 	"encoding/binary"
 	"math/bits"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -48,6 +49,20 @@ func (s *specials) next(text string, i int) int {
 		i = min(i+56, s.from+s.size)
 	}
 	return len(text)
+}
+
+// endOfWide returns the first offset from i that is ASCII, or the end of the text.
+func endOfWide(text string, i int) int {
+	const highs = 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		if ascii := ^binary.LittleEndian.Uint64([]byte(text[i:i+8])) & highs; ascii != 0 {
+			return i + bits.TrailingZeros64(ascii)/8
+		}
+	}
+	for i < len(text) && text[i] >= utf8.RuneSelf {
+		i++
+	}
+	return i
 }
 
 func portableMarkSpecials(dst *byte, s string) (before, size int) {
