@@ -10,7 +10,8 @@ import (
 )
 
 // withPattern makes a function of text, a regular expression and perhaps one more value.
-// It gives forNil if the text or the pattern is nil. size, if set, bounds its result.
+// It gives forNil if the text or the pattern is nil. size, if set, bounds its result: for any
+// pattern, if it is given none.
 func withPattern(name string, arity int, forNil event.Value,
 	apply func(*regex.RE2, string, event.Value) event.Value, size func(*regex.RE2, string, event.Value) int,
 ) *function {
@@ -54,6 +55,10 @@ func withPattern(name string, arity int, forNil event.Value,
 	}
 	if size != nil {
 		f.size = func(args arguments) int {
+			// This spares compiling the pattern twice.
+			if most := size(nil, args[0].Str(), args[2]); most <= baseSize {
+				return most
+			}
 			bound, err := f.prepare(args[1], event.Value{})
 			if err != nil {
 				return 0 // the call reports it
@@ -86,7 +91,7 @@ func replacedSize(pattern *regex.RE2, text string, replacement event.Value) int 
 	with := replacement.String()
 	// Matches do not overlap, so each $ repeats the text at most once.
 	references := strings.Count(with, "$")
-	if most := len(text)*(1+references) + (len(text)+1)*len(with); most <= baseSize {
+	if most := len(text)*(1+references) + (len(text)+1)*len(with); most <= baseSize || pattern == nil {
 		return most
 	}
 	size := len(text)
