@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"weir/pipeline/event"
 )
@@ -17,6 +18,9 @@ const (
 	baseWork, workPerByte = 64 << 20, 64
 	// stepWork is for one call or one item of a loop, and makeWork for one byte of a result.
 	stepWork, makeWork = 128, 4
+	// deepest is the most that a source's max_depth allows. What is far deeper could be
+	// written to a queue or a snapshot, and then not be read back.
+	deepest = 10_000
 )
 
 var (
@@ -87,6 +91,24 @@ func (m *meter) measure(v event.Value) (int, error) {
 		size = v.SizeUpTo(m.sizeLimit())
 	}
 	return size, m.allowSize(size)
+}
+
+// allowResult checks what a loop has made, since reduce can nest once for each item.
+func (m *meter) allowResult(v event.Value) error {
+	size, err := m.measure(v)
+	if err == nil && size > deepest && isDeeperThan(v, deepest) {
+		return fmt.Errorf("%w: the limit for this event is %d levels of nesting", errTooLarge, deepest)
+	}
+	return err
+}
+
+func isDeeperThan(v event.Value, levels int) bool {
+	if v.Kind() != event.KindArray && v.Kind() != event.KindObject {
+		return false
+	}
+	return levels == 0 ||
+		slices.ContainsFunc(v.Items(), func(item event.Value) bool { return isDeeperThan(item, levels-1) }) ||
+		slices.ContainsFunc(v.Fields(), func(f event.Field) bool { return isDeeperThan(f.Value, levels-1) })
 }
 
 // admit checks, before a call, what it would make and the work that is beyond linear.

@@ -26,6 +26,7 @@ func TestWhatExpandsOrRunsTooLongFailsInLittleMemory(t *testing.T) {
 			`reduce(l, let a = #acc; map(words, a))`, `groupBy(map(l, text), 1)`, `reduce(l, #acc + #acc, "x")`, `flatten(map(l, l))`,
 			`repeat(text, 300)`, `repeat("abcdefgh", n)`, `replace(text, "a", text)`, `replace(text, "", "0123456789012345678901234567890")`,
 			`join(split(text, ""), text)`, `replace_regex(text[:9000], "", text)`, `replace_regex(text[:9000], text[:1], text)`, `1..n`,
+			`reduce(l, [#acc])`,
 		},
 		"too_much_work": {
 			`filter(l, # in l)`, `map(l, map(l, 1))`, `any(l, any(l, false))`, `count(l, text contains "b")`, `map(l, upper(text))`,
@@ -59,6 +60,7 @@ func TestLinearWorkOnALargeEventIsAllowed(t *testing.T) {
 		`sortBy(l, -#)[0] == 19999`, `len(groupBy(l, # % 7)) == 7`, `!any(words, lower(text) contains #)`, `count(l, "text" in $env) == 20000`,
 		`len(replace(text, "a", "bcd")) == 600000`, `len(replace(text, "a", text, 1)) == 399999`, `len(replace_regex(text, "^a", text)) == 399999`,
 		`let copy = fromJSON(toJSON($env)); copy.l == l`, `l not in map(l, [#])`, `[7] in map(l, [#])`, `len(repeat(text, 10)) == 2000000`,
+		`len(reduce(l[:10000], [#acc], 0)) == 1`,
 	} {
 		if ok, err := mustCondition(t, text).Match(e); !ok {
 			t.Errorf("%s: %v", text, err)

@@ -45,8 +45,7 @@ func (t *tree) metered(node ast.Node) valueFunc {
 		if err != nil {
 			return event.Value{}, err
 		}
-		_, err = r.measure(v)
-		return v, err
+		return v, r.allowResult(v)
 	}
 }
 

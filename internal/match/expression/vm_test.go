@@ -78,7 +78,7 @@ func (t *tree) onVM(node ast.Node) valueFunc {
 		}
 		v := fromVM(result)
 		if err == nil {
-			_, err = r.measure(v)
+			err = r.allowResult(v)
 		}
 		return v, err
 	}
