@@ -64,10 +64,10 @@ type Budget interface {
 // Journal is a push source's write-ahead log. The engine reads it into the graph,
 // and again after a crash. It is safe for concurrent use.
 type Journal interface {
-	// Append returns once a request's frames (see event.AppendFrame) are on disk. The
-	// caller may then reuse the buffer. With any error but ErrJournalUncertain,
-	// nothing was stored.
-	Append(frames []byte) error
+	// Append returns once a request's frames (see event.AppendFrame) are on disk. events is
+	// their number, for the stats. The caller may then reuse the buffer. With any error but
+	// ErrJournalUncertain, nothing was stored.
+	Append(frames []byte, events int) error
 }
 
 // Errors of Journal.Append.

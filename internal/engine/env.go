@@ -29,7 +29,7 @@ func newEnv(node *pipeline.Node, stats *nodeStats, b *budget, g *generation) *en
 
 type noJournal struct{}
 
-func (noJournal) Append([]byte) error {
+func (noJournal) Append([]byte, int) error {
 	return errors.New("only a source with Traits.Journaled has a journal")
 }
 

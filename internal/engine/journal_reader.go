@@ -206,15 +206,14 @@ type journalWriter struct {
 
 var errDiskFull = errors.New("the disk of data_dir is full")
 
-func (w *journalWriter) Append(frames []byte) error {
-	events, _ := journal.CountFrames(event.Freeze(frames)) // while they are in this core's cache
+func (w *journalWriter) Append(frames []byte, events int) error {
 	err := w.append(frames)
 	if errors.Is(err, pipeline.ErrJournalFull) {
 		w.stats.unjournaled.Store(seglog.RecordSize(1 + len(w.stats.name) + len(frames)))
 		return err
 	}
 	if w.stats.unjournaled.Store(0); err == nil {
-		w.stats.bookJournaled(events)
+		w.stats.bookJournaled(int64(events))
 	}
 	return err
 }

@@ -95,7 +95,7 @@ func TestFullJournalRefusesAndEvictsNothing(t *testing.T) {
 		r := start(t, "journal: {max_size: 64KiB}\n"+journaled+"sinks: {out: {type: test_sink, inputs: in, down: true}}")
 		line, accepted := strings.Repeat("x", 1000), 0
 		for ; ; accepted++ {
-			if err := r.Source("in").Env.Journal().Append(framed(line)); errors.Is(err, pipeline.ErrJournalFull) {
+			if err := r.Source("in").Env.Journal().Append(framed(line), 1); errors.Is(err, pipeline.ErrJournalFull) {
 				break
 			} else if err != nil || accepted > 100 {
 				t.Fatalf("after %d records: %v", accepted, err)
@@ -140,7 +140,7 @@ func TestABadFrameStopsNoOtherRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, journaled+"sinks: {out: {type: test_sink, inputs: in}}")
 		for _, frames := range [][]byte{append(event.AppendFrame(framed("a"), event.JSONFrame, "{oops"), framed("b")...), []byte("no frame"), framed("c")} {
-			if err := r.Source("in").Env.Journal().Append(frames); err != nil {
+			if err := r.Source("in").Env.Journal().Append(frames, 1); err != nil {
 				t.Fatal(err)
 			}
 		}

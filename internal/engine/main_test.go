@@ -186,7 +186,7 @@ func framed(lines ...string) (payload []byte) {
 
 func journal(t *testing.T, r *pipelinetest.Run, lines ...string) {
 	t.Helper()
-	if err := r.Source("in").Env.Journal().Append(framed(lines...)); err != nil {
+	if err := r.Source("in").Env.Journal().Append(framed(lines...), len(lines)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -211,7 +211,7 @@ func overfillJournal(t *testing.T, r *pipelinetest.Run) (accepted int64) {
 	t.Helper()
 	const records, seconds = 25, 5
 	for waited := 0; accepted < records; {
-		if err := r.Source("in").Env.Journal().Append(framed(strings.Repeat("x", 4000))); err == nil {
+		if err := r.Source("in").Env.Journal().Append(framed(strings.Repeat("x", 4000)), 1); err == nil {
 			accepted++
 		} else if waited++; waited > seconds {
 			t.Fatalf("after %d records: %v", accepted, err)

@@ -50,7 +50,7 @@ sinks:
 		go func() { reloaded <- r.ReloadFile(file) }()
 		for len(reloaded) == 0 {
 			sent = append(sent, strconv.Itoa(len(sent)))
-			if err := intake.Append(framed(sent[len(sent)-1])); err != nil {
+			if err := intake.Append(framed(sent[len(sent)-1]), 1); err != nil {
 				t.Fatal(err)
 			}
 			time.Sleep(10 * time.Millisecond) // the fake clock moves only while the sender waits

@@ -152,7 +152,7 @@ func (s *queueSource) Run(ctx context.Context, feed pipeline.Feed) error {
 			if position > 10 {
 				records = records[:len(records)-1] // still in memory
 			}
-			if err := s.env.Journal().Append(frames(records)); err != nil {
+			if err := s.env.Journal().Append(frames(records), len(records)); err != nil {
 				return err
 			}
 			continue

@@ -79,7 +79,7 @@ func (s *intake) serve(ctx context.Context, c *client) {
 	defer func() { <-c.turn }()
 	for len(c.requests) > 0 && sleep(ctx, c.requests[0].due-s.elapsed()) && !s.crashed.Load() {
 		ids, began := c.requests[0].ids, s.wallClock()
-		err := s.journal.Append(s.frames(ids))
+		err := s.journal.Append(s.frames(ids), len(ids))
 		uncertain := s.crashed.Load() || errors.Is(err, pipeline.ErrJournalUncertain)
 		s.note("%s: request %d-%d: %v, uncertain: %t", s.node, ids[0], ids[len(ids)-1], err, uncertain)
 		s.mu.Lock()

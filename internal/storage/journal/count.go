@@ -4,9 +4,9 @@ import (
 	"weir/pipeline/event"
 )
 
-// CountFrames returns how many frames start in data, and how far the last reaches beyond it.
+// countFrames returns how many frames start in data, and how far the last reaches beyond it.
 // A header that data cuts short is not counted, and gives a negative overhang.
-func CountFrames(data string) (frames int64, overhang int) {
+func countFrames(data string) (frames int64, overhang int) {
 	at := 0
 	for ; at+event.FrameHeaderSize <= len(data); frames++ {
 		at += event.FrameSize(data[at:])
@@ -30,7 +30,7 @@ func (j *Journal) Unread(position int64, skip int) (events int64, _ error) {
 			events -= int64(skip)
 		}
 		for partEnd := len(record.Data); part != "" && err == nil; {
-			frames, overhang := CountFrames(part)
+			frames, overhang := countFrames(part)
 			events += frames
 			next := partEnd + overhang
 			if partEnd == record.Size() || next >= record.Size() {

@@ -12,7 +12,7 @@ import (
 )
 
 // commit gives frames to the active source. During a reload it waits for the next one.
-func (l *listener) commit(frames []byte) (confirm func() *Refusal, refused *Refusal) {
+func (l *listener) commit(frames []byte, events int) (confirm func() *Refusal, refused *Refusal) {
 	deadline := deadline{after: l.latest.Load().cfg.AckTimeout}
 	for {
 		l.mu.Lock()
@@ -22,7 +22,7 @@ func (l *listener) commit(frames []byte) (confirm func() *Refusal, refused *Refu
 		}
 		l.mu.Unlock()
 		if s != nil {
-			confirm, refused = s.commit(frames, &deadline)
+			confirm, refused = s.commit(frames, events, &deadline)
 			if l.committing.Done(); refused != stopping {
 				return confirm, refused
 			}
@@ -39,9 +39,9 @@ func (l *listener) commit(frames []byte) (confirm func() *Refusal, refused *Refu
 
 // commit hands over a request's frames, which the caller may then reuse. If confirm
 // is not nil, the response must wait for it.
-func (s *source) commit(frames []byte, deadline *deadline) (confirm func() *Refusal, _ *Refusal) {
+func (s *source) commit(frames []byte, events int, deadline *deadline) (confirm func() *Refusal, _ *Refusal) {
 	if s.cfg.Ack == Durable {
-		return nil, s.store(frames)
+		return nil, s.store(frames, events)
 	}
 	select {
 	case s.sendLock <- struct{}{}:
@@ -90,8 +90,8 @@ func (s *source) commit(frames []byte, deadline *deadline) (confirm func() *Refu
 	}, nil
 }
 
-func (s *source) store(frames []byte) *Refusal {
-	err := s.env.Journal().Append(frames)
+func (s *source) store(frames []byte, events int) *Refusal {
+	err := s.env.Journal().Append(frames, events)
 	if err == nil {
 		if s.alarmed.Load() && s.alarmed.Swap(false) {
 			s.env.ClearAlarm()

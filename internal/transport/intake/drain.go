@@ -59,14 +59,14 @@ func hasInput(socket syscall.Conn) (ready bool) {
 // It fails only if the listener stops first.
 func (l *listener) store(frames []byte, events int) bool {
 	const pause = 20 * time.Millisecond
-	_, refused := l.commit(frames)
+	_, refused := l.commit(frames, events)
 	if refused == nil {
 		return true
 	}
 	l.awaitingJournal.Lock()
 	defer l.awaitingJournal.Unlock()
 	for !l.isStopped() {
-		if _, refused = l.commit(frames); refused == nil {
+		if _, refused = l.commit(frames, events); refused == nil {
 			return true
 		}
 		time.Sleep(pause)

@@ -171,7 +171,7 @@ func (s *httpServer) ingest(route *route, input HTTPRequest, request *Request) (
 		request.Free(out)
 		return 0, refused
 	}
-	return events, request.Commit(out, frames)
+	return events, request.Commit(out, frames, events)
 }
 
 func (c *HTTPConfig) tooManyEvents() *Refusal {

@@ -30,16 +30,16 @@ func (r *Request) Release() {
 	r.conn.setInRequest(false)
 }
 
-// Commit gives frames (see event.AppendFrame) to the pipeline, and returns nil once
+// Commit gives so many frames (see event.AppendFrame) to the pipeline, and returns nil once
 // the sender may be acknowledged. frames were appended to out.Data, and may have
 // outgrown it. Commit frees out and releases the request's memory.
-func (r *Request) Commit(out *Buffer, frames []byte) (refused *Refusal) {
+func (r *Request) Commit(out *Buffer, frames []byte, events int) (refused *Refusal) {
 	var confirm func() *Refusal
 	switch {
 	case cap(frames) > cap(out.Data) && !r.reserve(cap(frames)):
 		refused = OverBudget
 	case len(frames) > 0:
-		confirm, refused = r.conn.listener.commit(frames)
+		confirm, refused = r.conn.listener.commit(frames, events)
 	}
 	r.Free(out)
 	// Release comes first, since the wait for the sinks may be long.

@@ -58,7 +58,7 @@ func commitLine(conn *intake.Conn, line []byte) *intake.Refusal {
 	if out == nil {
 		return intake.OverBudget
 	}
-	return request.Commit(out, event.AppendFrame(out.Data, event.TextFrame, text))
+	return request.Commit(out, event.AppendFrame(out.Data, event.TextFrame, text), 1)
 }
 
 type lineClient struct {

@@ -236,7 +236,7 @@ const fromJournal = "sources: {in: {type: test_source, journaled: true}}\nsinks:
 
 func appendLine(t *testing.T, run *pipelinetest.Run, source, line string) {
 	t.Helper()
-	if err := run.Source(source).Env.Journal().Append(event.AppendFrame(nil, event.TextFrame, line)); err != nil {
+	if err := run.Source(source).Env.Journal().Append(event.AppendFrame(nil, event.TextFrame, line), 1); err != nil {
 		t.Fatal(err)
 	}
 }
