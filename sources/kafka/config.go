@@ -32,7 +32,7 @@ var Type = pipeline.Type{
 // Config is the source's settings.
 type Config struct {
 	kafka.Connection `yaml:",inline"`
-	Topics           []string     `yaml:"topics" doc:"The topics to read. The source waits for one that is missing."`
+	Topics           []string     `yaml:"topics" doc:"The topics to read, as a list or with commas between them. The source waits for one that is missing."`
 	TopicPattern     TopicPattern `yaml:"topic_pattern" doc:"In place of topics: a regular expression that a topic's whole name must match. New topics are found within 30 seconds."`
 	Group            string       `yaml:"group" required:"true" doc:"The consumer group, which holds the position. To take over from a Kafka Connect sink, use connect-NAME."`
 	Start            Start        `yaml:"start" default:"earliest" doc:"Where to begin a partition in which the group has no position: earliest, latest, or a time such as 2026-01-31T09:00:00Z."`
