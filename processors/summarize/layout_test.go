@@ -98,6 +98,16 @@ func (l *layout) chooseOutcome(oneOf func(...string) func(int) string, names []s
 	all, some := func(n int) int { return n }, func(n int) int { return 1 + r.IntN(n-1) }
 	id := func(int) string { return fmt.Sprintf("a%011x", r.Uint64()>>20) }
 	stranger := "x" + madeUpWord(r)[1:]
+	manyForms := func(int) string {
+		name := pick(r, names...) + "-" + pick(r, names...)
+		for range r.IntN(4) {
+			name += pick(r, "-", ".") + pick(r, names...)
+		}
+		return name
+	}
+	inDirectory := func(directory string) func(int) string {
+		return func(i int) string { return "/home/" + pick(r, names...) + "/" + directory + "/" + manyForms(i) }
+	}
 	pair := pick(r,
 		// A limit, or a number beyond a gap.
 		[2]func(int) string{between("%d%%", 40, 91), oneOf("100%")},
@@ -119,6 +129,15 @@ func (l *layout) chooseOutcome(oneOf func(...string) func(int) string, names []s
 		[2]func(int) string{id, oneOf(stranger, "null", `""`, "a1b2c3", "000000000000")},
 		[2]func(int) string{formatted("%s.in.example", oneOf(names...)), formatted("%s."+stranger+".example", oneOf(names...))},
 		[2]func(int) string{between("10.0.3.%d", 1, 255), oneOf("127.0.0.1")},
+		// A part of a name that has many forms.
+		[2]func(int) string{formatted("/out/new/%s", manyForms), formatted("/out/"+stranger+"/%s", manyForms)},
+		[2]func(int) string{inDirectory("new"), inDirectory(stranger)},
+		[2]func(int) string{formatted("s3://lake/%s", manyForms), formatted("s3://"+stranger+"/%s", manyForms)},
+		[2]func(int) string{formatted("/out/%s.csv", manyForms), formatted("/out/%s."+stranger, manyForms)},
+		[2]func(int) string{formatted("/pay/%s?a=ok&b=1", manyForms), formatted("/pay/%s?a="+stranger+"&b=1", manyForms)},
+		[2]func(int) string{formatted("live-%s", manyForms), formatted(stranger+"-%s", manyForms)},
+		[2]func(int) string{formatted("%s-live", manyForms), formatted("%s-"+stranger, manyForms)},
+		[2]func(int) string{manyForms, formatted("%s-"+stranger, manyForms)},
 		// Another structure.
 		[2]func(int) string{id, oneOf(noColumn)},
 		[2]func(int) string{oneOf(noColumn), between("%d", 1, 9)},

@@ -10,8 +10,8 @@ var mayContinueName = func() (table [256]bool) {
 	return table
 }()
 
-// nameEnd returns the end of the path, URL, dotted name or user agent that starts with the
-// lexeme text[i:end], or else i. Such a name may vary as one word does, whatever its parts.
+// nameEnd returns the end of the path, URL, user agent, or dotted or hyphenated name that starts
+// with the lexeme text[i:end], or else i. Such a name may vary as one word does, whatever its form.
 func nameEnd(text string, i, end int, k kind) int {
 	before, after := at(text, i-1), at(text, end)
 	switch {
@@ -22,10 +22,10 @@ func nameEnd(text string, i, end int, k kind) int {
 	case text[i] == '/' && before == ' ' && requestTargetEnd(text, i) > i+1:
 		return requestTargetEnd(text, i)
 	case text[i] == '/' && (i == 0 || before == ' ' || before == '"' || before == '=') && byteClasses[after] < byteSpace,
-		k == kindWord && after == ':' && strings.HasPrefix(text[end:], "://"):
+		k == kindWord && strings.HasPrefix(text[skipDigits(text, end):], "://"):
 		return pathEnd(text, end)
 	case k == kindWord && (after == '.' || after == '-' || after == '@' || isDigit(after)):
-		dots := 0
+		dots, isHyphenated := 0, false
 		for end, _ = run(text, end); ; {
 			c := at(text, end)
 			if c != '.' && c != '-' && c != '@' || byteClasses[at(text, end+1)] >= byteSpace {
@@ -33,10 +33,12 @@ func nameEnd(text string, i, end int, k kind) int {
 			}
 			if c != '-' {
 				dots++
+			} else if !isDigit(text[end+1]) { // unlike in worker-7
+				isHyphenated = true
 			}
 			end, _ = run(text, end+1)
 		}
-		if dots >= 2 {
+		if dots >= 2 || isHyphenated {
 			return end
 		}
 	}

@@ -205,17 +205,13 @@ func (p textPattern) isWithin(text string) bool {
 // match returns where the pattern ends if it starts at i, or -1.
 func (p textPattern) match(text string, i int) int {
 	for n, next := range p {
-		for j := range len(next.literal) {
-			if i = skipSpace(text, i); at(text, i) != next.literal[j] {
-				return -1
-			}
-			i++
+		if i = next.matchLiteral(text, i); i < 0 {
+			return -1
 		}
 		if i = skipSpace(text, i); next.placeholder != "" {
-			// It stands for a whole name, or else for a name's first word.
+			// It stands for what varies of a name, or else for one word.
 			if next.placeholder == wordPlaceholder && i < len(text) {
-				end, k := lex(text, i)
-				if last := nameEnd(text, i, end, k); last > i {
+				for _, last := range p[n+1].startsInName(text, i) {
 					if last = p[n+1:].match(text, last); last >= 0 {
 						return last
 					}
@@ -227,6 +223,33 @@ func (p textPattern) match(text string, i int) int {
 		}
 	}
 	return i
+}
+
+func (p piece) matchLiteral(text string, i int) int {
+	for j := range len(p.literal) {
+		if i = skipSpace(text, i); at(text, i) != p.literal[j] {
+			return -1
+		}
+		i++
+	}
+	return i
+}
+
+// startsInName returns where the piece may start if a placeholder before it takes more than one word of
+// the name that starts or goes on at i: at the name's end, or where its literal last or first fits.
+func (p piece) startsInName(text string, i int) (starts []int) {
+	word, _ := lex(text, i)
+	end := strings.LastIndexAny(text[:i], " \t\r\x00") + 1
+	for end <= i {
+		next, k := lex(text, end)
+		end = max(next, nameEnd(text, end, next, k))
+	}
+	for j := end; j > word; j-- {
+		if j == end || byteClasses[text[j]] == byteMark && at(p.literal, 0) == text[j] && p.matchLiteral(text, j) >= 0 {
+			starts = append(starts[:min(len(starts), 2)], j)
+		}
+	}
+	return starts
 }
 
 func (p piece) matchPlaceholder(text string, i int) int {
@@ -259,9 +282,9 @@ func (p piece) matchPlaceholder(text string, i int) int {
 
 // startsLexeme is false in the middle of an identifier, as after the 6 of 6a03f1.
 func startsLexeme(text string, i int) bool {
-	end := strings.LastIndexAny(text[:i], " \t\r\x00") + 1
+	end := 0
 	for end < i {
-		end, _ = lex(text, end)
+		end, _ = lex(text, skipSpace(text, end))
 	}
 	return end == i
 }

@@ -30,6 +30,10 @@ func TestQuery(t *testing.T) {
 		{"GET <*> by <*>", "GET /a/b.css?v=2 by ann", true},
 		{"to <*>.in.example", "to ann.in.example", true},
 		{"to <*>.in.example", "to ann.out.example", false},
+		{"to /home/<*>/junk/<*>.eml", "to /home/ann/old-1/junk/a.b-7.eml", true},
+		{"to /home/<*>/junk/<*>.eml", "to /home/ann/inbox/a.b-7.eml", false},
+		{"to <*>-dlq", "to orders-eu-dlq", true},
+		{"to <*>-dlq", "to orders-eu", false},
 		{"got 6 <#>", "got 6a03f1", false},
 		{related, "ready 3/5", true},
 		{related, "ready 3/3", false},
@@ -51,11 +55,12 @@ func TestQuery(t *testing.T) {
 	}
 }
 
-// Any lines give summaries that they fit.
+// Any lines give summaries that they fit. Each line has another number for #, and another name for $.
 func FuzzSummariesFitTheirEvents(f *testing.F) {
 	for _, seed := range []string{
 		"Tue Mar  5 14:07:09 2024 ip-10-0-3-# sshd[#]: from 10.0.0.# port #", `[17/May/2015:14:05:34 +0000] "GET /a/#?b=c HTTP/1.1" 200 # "-" "curl/8.#"`,
 		`{"a":[#,"x#"],"b":{"c":-#.5,"d":null},"msg":"R07-M#-NC blk_-912345678901234567#"}`, "<#> <*> <1..2> \xff# 1.2.# 12ms E010#",
+		"put s3://lake/$/new/$.csv to $-dlq", `url="https://$/a,b/$?c=$&d=1" by $@$.com`,
 	} {
 		f.Add(seed)
 	}
@@ -63,8 +68,9 @@ func FuzzSummariesFitTheirEvents(f *testing.F) {
 		var l Learner
 		l.SetLimit(1 << 20)
 		tallies, members := map[uint64]*Tally{}, map[uint64][]event.Event{}
-		for i := range 40 {
-			e := eventOf(strings.ReplaceAll(line, "#", string([]byte{'1' + byte(i/9), '1' + byte(i%9)})))
+		for i := range 80 {
+			name := string([]byte{'g' + byte(i/9), 'g' + byte(i%9)}) + strings.Repeat("-zo", i%4) + strings.Repeat(".mu", i%3)
+			e := eventOf(strings.NewReplacer("#", string([]byte{'1' + byte(i/9), '1' + byte(i%9)}), "$", name).Replace(line))
 			r := l.Read(e.Body, 0)
 			if r == nil || !isLine(e.Body) && strings.ContainsAny(line, `<\`) || strings.Contains(line, "pattern") {
 				return

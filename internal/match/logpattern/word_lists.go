@@ -24,6 +24,16 @@ var timeUnits, units = hashes(timeUnitNames), hashes(timeUnitNames + " B kB KB M
 // IsUnit reports whether a word is a unit of time or size.
 func IsUnit(word string) bool { return units[Hash(word)] }
 
+// IsRequestMethod is true of the words that show an event to be an HTTP request.
+func IsRequestMethod(word string) bool {
+	switch word {
+	case "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS":
+		return true
+	default:
+		return false
+	}
+}
+
 // outcomeEndings end the word before an outcome, as in exit_code=2 or "answered 503".
 var outcomeEndings = strings.Fields("status code state result outcome reason error err errno exit exited signal level severity " +
 	"priority verdict action event answered returned responded response")

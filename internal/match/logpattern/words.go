@@ -19,7 +19,7 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 	nameContext := context
 	l.general = l.general[:0]
 	// A new word is new to its own place, and to the place before it. From there on every
-	// context is new, and not worth remembering.
+	// context is new, and only a name's is worth remembering.
 	novel, anyOrdinary := 0, false
 	names, compoundEnd := l.line.names, 0
 	for i := 0; i < len(lexemes); {
@@ -28,21 +28,19 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 		var n *name
 		if len(names) > 0 && names[0].first == i {
 			n, names = &names[0], names[1:]
-			next, marks = n.next, n.marks
-			for j := i; j < next; j++ {
-				hash = mix(hash+lexemes[j].marks, lexemes[j].masked())
-			}
+			next, marks, hash = n.next, n.marks, wordsOf(lexemes[i:n.next])
 		}
-		role := literal
-		if novel < 2 && !x.fixed && (x.kind == kindWord || n != nil) {
+		role, place := literal, uint64(0)
+		if n != nil || novel < 2 && !x.fixed && x.kind == kindWord {
 			before, after := nameContext, uint64(0)
-			if next < len(lexemes) && !n.isPath() && (len(names) == 0 || names[0].first != next) {
-				after = lexemes[next].masked()
+			if n == nil { // a name's form is evidence enough of its position, and of its words'
+				before, after = context, skeleton+letterCase(x.text)
+				if next < len(lexemes) && i >= compoundEnd && (len(names) == 0 || names[0].first != next) {
+					after += lexemes[next].masked()
+				}
 			}
-			if n == nil { // a name's form is evidence enough of its position
-				before, after = context, after+skeleton+letterCase(x.text)
-			}
-			role = l.roleOf(mix(before+marks, after), hash, lexemes[i:next], n, i < compoundEnd)
+			place = mix(before+marks, after)
+			role = l.roleOf(place, hash, lexemes[i:next], n, i < compoundEnd)
 			switch {
 			case role == compound:
 				compoundEnd = next
@@ -58,18 +56,23 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 				novel++
 			}
 		}
-		if role == varying || role == stranger && n == nil {
+		kept := uint64(0)
+		switch {
+		case n != nil && role == varying:
+			kept, changed = l.generalizeName(place, n), true
+		case n == nil && role >= stranger:
 			hole := *x
-			hole.kind, hole.marks, hole.isStranger, changed = kindMark, marks, role == stranger, true
-			if n != nil {
-				hole.start, hole.text, hole.hash = n.start, n.text, Hash(n.text)
-			}
+			hole.kind, hole.isStranger, changed = kindMark, role == stranger, true
 			l.general = append(l.general, hole)
-		} else {
+		default:
+			if end := len(l.general); n != nil && role >= unsettled {
+				l.generalizeName(place, n) // for the evidence alone
+				l.general = l.general[:end]
+			}
 			l.general = append(l.general, lexemes[i:next]...)
 		}
 		if role == ordinary || role == unsettled || role == varying {
-			kind, anyOrdinary = mix(kind+marks, 0), anyOrdinary || role != varying
+			kind, anyOrdinary = mix(kind+marks, kept), anyOrdinary || role != varying
 		} else {
 			kind = mix(kind+marks, hash)
 		}
@@ -92,6 +95,14 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 		return key, key, changed
 	}
 	return key, mix(kind+group, l.line.marks), changed
+}
+
+// wordsOf is the same for lexemes that differ only in their values and times.
+func wordsOf(lexemes []lexeme) (hash uint64) {
+	for i := range lexemes {
+		hash = mix(hash+lexemes[i].marks, lexemes[i].masked())
+	}
+	return hash
 }
 
 // mayVary is false where the words themselves say that they are an outcome, and for a word that

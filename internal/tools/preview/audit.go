@@ -32,7 +32,7 @@ type audit struct {
 	numbers numberAudit
 }
 
-// position is so many tokens after a word, in a field.
+// position is so many tokens after a word, in a field. A directory comes after those above it too.
 type position struct {
 	field, after string
 	offset       int
@@ -59,7 +59,7 @@ func exampleOf(e event.Event) string {
 
 func (a *audit) seeInput(e event.Event) {
 	a.numbers.seeInput(e)
-	eachToken(e.Body, "", func(at position, token string, mayBeOutcome bool) {
+	eachTokenAndDirectory(e, func(at position, token string, mayBeOutcome bool) {
 		c := a.in[at]
 		if c == nil && len(a.in) < mostAudited {
 			c = &column{tokens: map[string]*Hidden{}, isPlain: true}
@@ -84,7 +84,7 @@ func (a *audit) seeInput(e event.Event) {
 func (a *audit) seeOutput(e event.Event) {
 	count, _ := e.Get(logpattern.CountField)
 	a.numbers.seeOutput(e, count.Int())
-	eachToken(e.Body, "", func(at position, token string, _ bool) {
+	eachTokenAndDirectory(e, func(at position, token string, _ bool) {
 		key := fieldValue{at.field, token}
 		if _, known := a.out[key]; (isPlain(token) || isName(token)) && (known || len(a.out) < mostAudited) {
 			a.out[fieldValue{strings.Clone(at.field), strings.Clone(token)}] += max(count.Int(), 1)
@@ -121,8 +121,10 @@ func (a *audit) hidden() []Hidden {
 		}
 	}
 	slices.SortFunc(found, func(a, b Hidden) int {
-		return cmp.Or(cmp.Compare(b.Events, a.Events), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Example, b.Example))
+		return cmp.Or(cmp.Compare(b.Events, a.Events), cmp.Compare(a.Example, b.Example), cmp.Compare(a.Value, b.Value))
 	})
+	// A path and its directory are one outcome.
+	found = slices.CompactFunc(found, func(a, b Hidden) bool { return a.Events == b.Events && a.Example == b.Example })
 	return found[:min(len(found), maxLostListed)]
 }
 
@@ -147,6 +149,29 @@ var dateWords = strings.Fields("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec 
 func isDateWord(word string) bool {
 	word = strings.TrimPrefix(word, "[")
 	return len(word) == 3 && slices.Contains(dateWords, word)
+}
+
+// eachTokenAndDirectory leaves out the directories of a request, which say what was asked and not how it went.
+func eachTokenAndDirectory(e event.Event, visit func(at position, token string, mayBeOutcome bool)) {
+	const deepest = 4
+	paths, isRequest := map[position]string{}, false
+	eachToken(e.Body, "", func(at position, token string, mayBeOutcome bool) {
+		visit(at, token, mayBeOutcome)
+		if isRequest = isRequest || logpattern.IsRequestMethod(token); strings.HasPrefix(token, "/") {
+			paths[at] = token[1:]
+		}
+	})
+	if isRequest {
+		return
+	}
+	for at, path := range paths {
+		directories := strings.SplitN(path, "/", deepest+1)
+		for _, directory := range directories[:len(directories)-1] {
+			at.after += "/"
+			visit(at, directory, isWord(directory))
+			at.after += directory
+		}
+	}
 }
 
 func eachToken(v event.Value, field string, visit func(at position, token string, mayBeOutcome bool)) {

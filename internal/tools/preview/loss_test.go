@@ -54,6 +54,9 @@ func TestTheAuditFindsWhatStandsOutAmongManyValues(t *testing.T) {
 		{func(i int) string { return fmt.Sprintf(`{"sent":%d,"acked":%[1]d}`, 2+i%70) }, `{"sent":9,"acked":8}`, `{"pattern_ranges":{"sent":[2,71,0],"acked":[2,71,0]}`, "9 against 8"},
 		{func(i int) string { return `{"message":"session for ` + name(i) + `"}` }, `{"message":"session for nobody"}`, `{"message":"session for <*>"`, "nobody"},
 		{func(i int) string { return `{"message":"moved to /` + name(i) + `/in"}` }, `{"message":"moved to /held/in"}`, `{"message":"moved to <*>"`, "/held/in"},
+		{func(i int) string {
+			return `{"message":"moved to /out/new/` + name(i) + strings.Repeat("-"+name(i/40), 1+i%7) + `"}`
+		}, `{"message":"moved to /out/held/a-1"}`, `{"message":"moved to /out/new/<*>"`, "held"},
 	} {
 		a := newAudit()
 		var lines []string
