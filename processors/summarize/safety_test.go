@@ -258,6 +258,7 @@ func TestAnOutageNeverJoinsTheSuccesses(t *testing.T) {
 		"a score":               {one("probe up=1.0"), one("probe up=0.5", "probe up=0.2"), 0.7},
 		"a clock's duration":    {number("elapsed 00:00:00.0%d", 10, 40), number("elapsed 00:07:%d.500", 10, 59), 0.2},
 		"an unset time":         {number("ended 2026-01-01T10:00:%dZ", 10, 59), one("ended 0001-01-01T00:00:00Z"), 0.02},
+		"another network":       {number("lease is 10.0.3.%d", 1, 254), number("lease is 169.254.7.%d", 1, 254), 0.05},
 		"Chinese":               {name("支付成功，用户：%s"), name("支付失败，用户：%s"), 0.1},
 		"Chinese, unpunctuated": {name("用户%s登录成功"), name("用户%s登录失败"), 0.1},
 		"colour":                {name("test \x1b[32m%s\x1b[0m"), name("test \x1b[31m%s\x1b[0m"), 0.1},

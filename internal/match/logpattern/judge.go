@@ -146,6 +146,7 @@ func (l *Learner) judgeValue(c *column, x *operand, i int, count int32, varies b
 		if hole := r.addHole(x.lexeme); isMeasured && (!x.isLong() || c.stretches.isEstablished()) {
 			l.measure(hole, c, x, i)
 		} else {
+			hole.Value = x.network()
 			r.classify(c, x)
 		}
 	} else {
@@ -185,6 +186,16 @@ func (x *lexeme) form() uint32 {
 		return uint32(Hash(x.text[:skipDigits(x.text, 0)]))>>8 | 1<<24
 	}
 	return uint32(len(x.text))
+}
+
+// network returns the first number of a dotted address, or else 0.
+func (x *lexeme) network() (first float64) {
+	for i := 0; x.kind == kindAddress && isDigit(x.text[i]); i++ {
+		if first = 10*first + float64(x.text[i]-'0'); at(x.text, i+1) == '.' {
+			return first
+		}
+	}
+	return 0
 }
 
 // measure keeps a number from those of another size: beyond a gap, in another band, or at a limit.

@@ -75,7 +75,7 @@ type Hole struct {
 	position
 	End  int32
 	Word bool
-	// Measured is set if Value is the hole's number, without its sign.
+	// Measured is set if Value is the hole's number, without its sign. An address has its network there.
 	Measured bool
 	Value    float64
 	// hash is of the text, or 0 for a time.

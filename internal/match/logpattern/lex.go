@@ -250,6 +250,11 @@ func lexDotted(text string, i int) (end int, _ kind) {
 	}
 }
 
+func isAddress(text string, i int) bool {
+	_, k := lexDotted(text, i)
+	return k == kindAddress
+}
+
 // lexHyphenatedAddress returns the end of the address in a host's name, as in ip-10-0-3-17, or else i.
 func lexHyphenatedAddress(text string, i int) int {
 	end := i - 1

@@ -147,8 +147,8 @@ func (q *Query) fits(pattern, v event.Value) bool {
 	switch pattern.Kind() {
 	case event.KindObject:
 		return v.Kind() == event.KindObject && !slices.ContainsFunc(pattern.Fields(), func(f event.Field) bool {
-			value, found := v.Get(f.Name)
-			return !found || !q.fits(f.Value, value)
+			// Some loggers repeat a name.
+			return !slices.ContainsFunc(v.Fields(), func(g event.Field) bool { return g.Name == f.Name && q.fits(f.Value, g.Value) })
 		})
 	case event.KindArray: // without the items that varied
 		wanted := pattern.Items()
@@ -203,17 +203,30 @@ func (p textPattern) isWithin(text string) bool {
 }
 
 // match returns where the pattern ends if it starts at i, or -1.
-func (p textPattern) match(text string, i int) int {
+func (p textPattern) match(text string, i int) int { return p.matchOnce(text, i, map[attempt]bool{}) }
+
+// attempt is a start for so many last pieces of a pattern. Trying each once keeps the work polynomial.
+type attempt struct{ pieces, start int }
+
+func (p textPattern) matchOnce(text string, i int, tried map[attempt]bool) int {
 	for n, next := range p {
-		if i = next.matchLiteral(text, i); i < 0 {
-			return -1
+		for j := range len(next.literal) {
+			if i = skipSpace(text, i); at(text, i) != next.literal[j] {
+				return -1
+			}
+			i++
 		}
 		if i = skipSpace(text, i); next.placeholder != "" {
-			// It stands for what varies of a name, or else for one word.
+			// It stands for as much of a name as it can, or else for one word.
 			if next.placeholder == wordPlaceholder && i < len(text) {
-				for _, last := range p[n+1].startsInName(text, i) {
-					if last = p[n+1:].match(text, last); last >= 0 {
-						return last
+				rest := p[n+1:]
+				word, _ := lex(text, i)
+				for j, end := endOfNameAt(text, i), true; j > word; j, end = j-1, false {
+					if a := (attempt{len(rest), j}); (end || byteClasses[text[j]] == byteMark && text[j] == at(rest[0].literal, 0)) && !tried[a] {
+						if last := rest.matchOnce(text, j, tried); last >= 0 {
+							return last
+						}
+						tried[a] = true
 					}
 				}
 			}
@@ -225,31 +238,14 @@ func (p textPattern) match(text string, i int) int {
 	return i
 }
 
-func (p piece) matchLiteral(text string, i int) int {
-	for j := range len(p.literal) {
-		if i = skipSpace(text, i); at(text, i) != p.literal[j] {
-			return -1
-		}
-		i++
-	}
-	return i
-}
-
-// startsInName returns where the piece may start if a placeholder before it takes more than one word of
-// the name that starts or goes on at i: at the name's end, or where its literal last or first fits.
-func (p piece) startsInName(text string, i int) (starts []int) {
-	word, _ := lex(text, i)
-	end := strings.LastIndexAny(text[:i], " \t\r\x00") + 1
+// endOfNameAt returns the end of the name that starts or goes on at i, or else of the lexeme there.
+func endOfNameAt(text string, i int) (end int) {
 	for end <= i {
+		end = skipSpace(text, end)
 		next, k := lex(text, end)
 		end = max(next, nameEnd(text, end, next, k))
 	}
-	for j := end; j > word; j-- {
-		if j == end || byteClasses[text[j]] == byteMark && at(p.literal, 0) == text[j] && p.matchLiteral(text, j) >= 0 {
-			starts = append(starts[:min(len(starts), 2)], j)
-		}
-	}
-	return starts
+	return end
 }
 
 func (p piece) matchPlaceholder(text string, i int) int {
@@ -268,6 +264,10 @@ func (p piece) matchPlaceholder(text string, i int) int {
 			return end
 		}
 	case valuePlaceholder:
+		if start := len(strings.TrimRight(text[:max(i-1, 0)], "0123456789")); at(text, i-1) == '.' && start < i-1 && isAddress(text, start) {
+			end, _ = lexDotted(text, start)
+			return end
+		}
 		if k >= kindTime && (!isDigit(at(text, i-1)) || startsLexeme(text, i)) {
 			return end
 		}

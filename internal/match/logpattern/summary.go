@@ -172,6 +172,10 @@ func (g *generalizer) text(text, path string, holes []tallyHole) string {
 			out.WriteString("<" + numberOf(h.Value).Str() + ".." + numberOf(h.greatest).Str() + ">")
 			g.sums = append(g.sums, numberOf(rounded(h.sum)))
 		default:
+			// Summaries that are kept apart by their networks must not read alike.
+			if network, _, _ := strings.Cut(text[h.Start:h.End], "."); h.Value > 0 && h.Value == h.greatest && isAddress(text, int(h.Start)) {
+				out.WriteString(network + ".")
+			}
 			out.WriteString(valuePlaceholder)
 		}
 	}
