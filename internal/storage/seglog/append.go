@@ -80,7 +80,7 @@ func (l *Log) commit(g *group) {
 	g.err = ErrClosed
 	written := chunk{start: l.end}
 	if !l.closed {
-		segmentSize, keep := min(l.maxSize/16, l.options.MaxSegment), l.recent.hasRoom(g.size)
+		segmentSize, keep := min(l.maxSize/16, l.options.MaxSegment), l.recent.wants(l.end+g.size)
 		l.mu.Unlock()
 		pieces := g.pieces()
 		if g.err = l.writer.store(pieces, written.start, g.size, segmentSize); g.err == nil && keep {
@@ -95,7 +95,7 @@ func (l *Log) commit(g *group) {
 			l.segments[len(l.segments)-1] = last
 		}
 		if written.data != nil {
-			l.recent.add(written)
+			l.recent.chunks = append(l.recent.chunks, written)
 		}
 		l.end += g.size
 		select {
