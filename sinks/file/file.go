@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"weir/internal/match/expression"
 	"weir/pipeline"
@@ -99,8 +100,11 @@ type sink struct {
 	out *output
 }
 
+const largestWrite = 1 << 20
+
+// Policy waits a moment for more, since a large write costs much less for each line.
 func (*sink) Policy() pipeline.SinkPolicy {
-	return pipeline.SinkPolicy{Batch: pipeline.Batching{MaxBytes: config.Size(pipeline.BatchBytes)}}
+	return pipeline.SinkPolicy{Batch: pipeline.Batching{MaxBytes: largestWrite, Timeout: 10 * time.Millisecond}}
 }
 
 func (s *sink) Open(context.Context) error { return repair(s.out, s.env) }

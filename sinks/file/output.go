@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,8 @@ type output struct {
 	file    *os.File
 	regular bool
 	cached  int // bytes written since the page cache was last let go of
+	// lost is why earlier lines did not reach the disk, if the kernel has said so already. It does only once.
+	lost error
 }
 
 func openOutput(path string) (*output, error) {
@@ -81,11 +84,13 @@ func (o *output) endLastLine() (trimmed int, err error) {
 func (o *output) append(ctx context.Context, lines []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	write := o.write
 	if !o.regular {
+		write = o.file.Write
 		defer context.AfterFunc(ctx, func() { _ = o.file.SetWriteDeadline(time.Now()) })()
 	}
-	written, err := o.file.Write(lines)
-	if o.cached += written; err == nil || written == 0 {
+	written, err := write(lines)
+	if err == nil || written == 0 {
 		return err
 	}
 	size, undoErr := o.file.Seek(0, io.SeekEnd)
@@ -111,7 +116,7 @@ func (o *output) sync() error {
 		o.cached = 0
 		uncache(o.file)
 	}
-	return err
+	return cmp.Or(o.lost, err)
 }
 
 func (o *output) Close() error { return o.file.Close() }

@@ -3,7 +3,6 @@ package seglog
 import (
 	"cmp"
 	"io"
-	"unsafe"
 
 	"weir/internal/storage/disk"
 )
@@ -12,24 +11,15 @@ import (
 // at once and seldom read from disk, and caching it would cost several times the
 // CPU of writing it. In return, all reads and writes are of whole, aligned blocks.
 const (
-	blockSize = 4096
+	blockSize = disk.BlockSize
 	// How much is read, and at most written, at once.
-	readSize, writeSize = 1 << 20, 2 << 20
+	readSize, writeSize = 1 << 20, 1 << 20
 )
-
-func wholeBlocks(size int) int { return (size + blockSize - 1) &^ (blockSize - 1) }
-
-func newBlocks(size int) []byte {
-	size = wholeBlocks(size)
-	memory := make([]byte, size+blockSize)
-	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % blockSize)
-	return memory[skip : skip+size : skip+size]
-}
 
 // readAt returns size bytes of a file, in new memory.
 func readAt(file disk.File, offset, size int64) ([]byte, error) {
 	skip := offset % blockSize
-	blocks := newBlocks(int(skip + size))
+	blocks := disk.NewBlocks(int(skip + size))
 	if n, err := file.ReadAt(blocks, offset-skip); int64(n) < skip+size {
 		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
 	}
@@ -46,7 +36,7 @@ type blockWriter struct {
 
 func (w *blockWriter) reset(file disk.File) {
 	if w.pending == nil {
-		w.pending = newBlocks(blockSize)
+		w.pending = disk.NewBlocks(blockSize)
 	}
 	w.file, w.offset, w.pending = file, 0, w.pending[:0]
 }
@@ -54,7 +44,7 @@ func (w *blockWriter) reset(file disk.File) {
 func (w *blockWriter) write(pieces [][]byte, size int64) error {
 	// The buffer grows with the writes, since most logs see only small ones.
 	if need := min(len(w.pending)+int(size), writeSize); need > cap(w.pending) {
-		w.pending = append(newBlocks(min(2*need, writeSize))[:0], w.pending...)
+		w.pending = append(disk.NewBlocks(min(2*need, writeSize))[:0], w.pending...)
 	}
 	for _, piece := range pieces {
 		for len(piece) > 0 {
@@ -70,7 +60,7 @@ func (w *blockWriter) write(pieces [][]byte, size int64) error {
 }
 
 func (w *blockWriter) flush() error {
-	padded := w.pending[:wholeBlocks(len(w.pending))]
+	padded := w.pending[:disk.WholeBlocks(len(w.pending))]
 	clear(padded[len(w.pending):])
 	_, err := w.file.WriteAt(padded, w.offset)
 	full := len(w.pending) &^ (blockSize - 1)
