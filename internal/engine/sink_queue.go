@@ -53,6 +53,8 @@ type sinkQueue struct {
 	// flushTo is the event before which the driver should not wait for more, and syncTo that
 	// before which acknowledgements should not wait for a checkpoint. They are 0 when done.
 	flushTo, syncTo int64
+	// resultsTo is the event after the last result of a window, or 0 once that is finished.
+	resultsTo int64
 	// unsynced holds the tokens of what a Syncer has sent. needsSync is set even without any.
 	unsynced  tokenSet
 	needsSync bool
@@ -148,7 +150,8 @@ func (q *sinkQueue) add(m *message) {
 		return
 	}
 	e := &entry{Run: queue.Run{First: q.next, Received: m.received, Events: events}, token: m.token.retain(), enqueued: time.Now()}
-	switch waits := q.driver.policy.Batch.Timeout > 0; {
+	const longWait = 100 * time.Millisecond
+	switch waits := q.driver.policy.Batch.Timeout >= longWait; {
 	case m.lease != nil && (!waits || 4*len(events) >= m.lease.events):
 		e.bytes = int(m.lease.bytes.Load())
 	case m.lease != nil:
@@ -171,6 +174,9 @@ func (q *sinkQueue) add(m *message) {
 	}
 	if q.sinceBarrier += e.bytes; q.sinceBarrier > q.heldLimit()/2 && q.keepsHeld() {
 		q.g.coordinator.requestNow()
+	}
+	if m.isResult {
+		q.resultsTo = q.next
 	}
 	if m.isResult && q.syncer != nil {
 		q.syncTo = q.next // a whole window's acknowledgements wait for it
@@ -339,6 +345,10 @@ func (q *sinkQueue) tend() time.Time {
 	if q.syncTo > 0 && q.finished.Prefix() >= q.syncTo {
 		q.syncTo = 0
 		q.sync()
+	}
+	if q.resultsTo > 0 && q.finished.Prefix() >= q.resultsTo {
+		q.resultsTo = 0
+		q.g.coordinator.requestSoon() // until then, a crash would repeat a whole window
 	}
 	deadline := q.tendDisk()
 	waiting := q.waitingBytes

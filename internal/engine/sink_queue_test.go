@@ -120,6 +120,24 @@ func TestTheQueueOfARemovedSinkIsDeadLetteredAndFailsTheExit(t *testing.T) {
 	})
 }
 
+func TestACheckpointSoonFollowsAResultsDelivery(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := inDir(t) + journaled + `
+processors: {count: {type: count, inputs: in, interval: 10s}}
+sinks: {out: {type: test_sink, inputs: count}}`
+		r := start(t, file)
+		journal(t, r, "a")
+		for len(r.Sink("out").Events()) == 0 {
+			advance(10 * time.Millisecond)
+		}
+		advance(150 * time.Millisecond)
+		crash(t, r)
+		r = start(t, file)
+		r.Finish()
+		expectTotal(t, 0, r.Sink("out").Events())
+	})
+}
+
 func TestACrashRepeatsOnlyTheLastSecondHoweverLongTheWindows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file := inDir(t) + journaled + `
