@@ -14,12 +14,14 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 	}
 	if n, _ := s.nodeAt(i); n.kind != jsonDocument && !quote.has(s.at(first)) {
 		// Go prints a header as [a b], and ODBC quotes a password as {a b}.
-		rest := s.text[i:min(i+maxJudged, s.limit(i))]
+		const longestList = 4 * maxJudged
+		rest := s.text[i:min(i+longestList, s.limit(i))]
 		n := strings.IndexByte(rest, "]})"[kind])
 		if n < 0 || s.at(i+n+1) != 0 && !oneOf(s.at(i+n+1), " \t\r\n,;]})\"'") {
 			return false
 		}
-		if name.Hides(rest[1:n]) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
+		item, _, _ := strings.Cut(rest[1:n], ", ")
+		if (name.Hides(rest[1:n]) || name.Hides(item) && looksGenerated(item)) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
 			s.add(Token, i+1, i+n)
 		}
 		return true

@@ -34,7 +34,7 @@ func (s *Scanner) readsAsVersion(start, end int) bool {
 	isLow := numbers[1] == '.'
 	switch previous := s.at(start - 1); {
 	case numbers[0] == '0' && isLow: // no host has such an address
-		return numbers != "0.0.0.0"
+		return true
 	case s.at(end) == ':' && digit.has(s.at(end+1)):
 		return false
 	case toLower(previous) == 'v' && !letter.has(s.at(start-2)), previous == '=' && oneOf(s.at(start-2), "=<>~") && alnum.has(s.at(start-3)):
