@@ -65,6 +65,9 @@ func digestOfSettings(s *framing.Settings) string {
 	}
 	if m := s.Multiline; m != nil {
 		text = fmt.Append(text, m.Start.String(), m.MaxLines, m.MaxSize)
+		if m.End != nil {
+			text = fmt.Append(text, " end ", m.End.String())
+		}
 	}
 	return digest(text)
 }

@@ -214,6 +214,36 @@ func TestJoiner(t *testing.T) {
 	}
 }
 
+func TestAnEventRunsFromItsStartToItsEnd(t *testing.T) {
+	s := settings(Text, `^BEGIN`)
+	s.Multiline.End = regex.MustCompile(`;$|^$`)
+	lines := []string{"a", "b", "BEGIN", "BEGIN c;", "", "d", "BEGIN;", "e", "BEGIN", " f", "", "g"}
+	want := []string{"a", "b", "BEGIN\nBEGIN c;", "d", "BEGIN;", "e", "BEGIN\n f", "g"}
+	var got []string
+	err := s.Read(t.Context(), strings.NewReader(strings.Join(lines, "\n")), nil, func(batch Batch) {
+		for _, e := range batch.Events {
+			line, _ := e.Line()
+			got = append(got, line)
+		}
+	})
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("a stream gave %q, %v", got, err)
+	}
+	held := ""
+	got = nil
+	for _, line := range lines {
+		j := s.Multiline.NewJoiner()
+		j.Restore(held)
+		if finished, _ := j.Add(line); finished != "" {
+			got = append(got, finished)
+		}
+		held = j.Held()
+	}
+	if got = append(got, held); !slices.Equal(got, want) {
+		t.Errorf("a joiner that was restored before each line gave %q", got)
+	}
+}
+
 func read(input io.Reader) (shown []string, err error) {
 	err = settings(Auto, `^\[`).Read(context.Background(), input, nil, collect(&shown, new([]Failure)))
 	return shown, err

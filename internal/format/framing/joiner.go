@@ -17,6 +17,8 @@ type assembler struct {
 	// The last frame takes more lines while lines is above zero.
 	lines int
 	start int
+	// complete is set if multiline.End has come. The event still leaves only when the next begins.
+	complete bool
 	// Blank lines are held back, because they belong to the event only if more of it follows.
 	blanks []byte
 }
@@ -29,13 +31,28 @@ type decodedFrame struct {
 
 // begins reports whether line is the first of an event.
 func (a *assembler) begins(line string) bool {
-	return a.lines == 0 || line != "" && a.multiline.Start.MatchString(line)
+	switch {
+	case a.lines == 0:
+		return true
+	case a.multiline.End != nil:
+		return a.complete && !isBlank(line)
+	default:
+		return line != "" && a.multiline.Start.MatchString(line)
+	}
+}
+
+// noteEnd follows each line of the open event.
+func (a *assembler) noteEnd(line string, isFirst bool) {
+	if m := a.multiline; m.End != nil {
+		a.complete = a.complete || isFirst && !m.Start.MatchString(line) || m.End.MatchString(line)
+	}
 }
 
 func (a *assembler) add(line string, begins bool) {
 	switch {
 	case !begins && a.fits(line):
 		a.lines++
+		a.noteEnd(line, false)
 		if a.blanks = append(a.blanks, '\n'); isBlank(line) {
 			a.blanks = append(a.blanks, line...)
 			return
@@ -48,6 +65,7 @@ func (a *assembler) add(line string, begins bool) {
 		a.append(event.TextFrame, line)
 		if a.multiline != nil {
 			a.lines = 1
+			a.noteEnd(line, true)
 		}
 	}
 }
@@ -63,7 +81,7 @@ func (a *assembler) append(kind event.FrameKind, data string) {
 	a.out = event.AppendFrame(a.out, kind, data)
 }
 
-func (a *assembler) end() { a.lines, a.blanks = 0, a.blanks[:0] }
+func (a *assembler) end() { a.lines, a.complete, a.blanks = 0, false, a.blanks[:0] }
 
 // take gives up the frames that are complete.
 func (a *assembler) take() string {
@@ -122,6 +140,9 @@ func (j *Joiner) Restore(held string) {
 	if text != "" {
 		j.append(event.TextFrame, text)
 		j.lines, j.blanks = lines, append(j.blanks, held[len(text):]...)
+		for i, line := range strings.Split(held, "\n") {
+			j.noteEnd(line, i == 0)
+		}
 	}
 }
 

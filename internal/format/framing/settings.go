@@ -52,6 +52,7 @@ func (s *Settings) ReportingTo(env charset.Reporter) *Settings {
 // Multiline says which lines belong together.
 type Multiline struct {
 	Start    regex.Regexp  `yaml:"start" required:"true" doc:"A regular expression for the first line of an event, such as '^\\['. Any other line is added to the event before it."`
+	End      *regex.Regexp `yaml:"end" doc:"A regular expression for the last line of an event, such as ';$'. An event then runs from a line that matches start to the next that matches this, and a line outside of one stays alone."`
 	MaxLines int           `yaml:"max_lines" default:"10000" min:"1" doc:"The most lines in one event. The next line starts another event."`
 	MaxSize  config.Size   `yaml:"max_size" default:"1MiB" min:"16B" max:"256MiB" doc:"The size past which no line is added. That line starts another event."`
 	Timeout  time.Duration `yaml:"timeout" default:"1s" min:"1ms" doc:"How long a silent stream, such as a pipe, partition or followed file, keeps its last event open. The end of a request or of the input ends the event at once."`
