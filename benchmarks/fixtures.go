@@ -21,6 +21,7 @@ type fixtures struct {
 type fixtureFailure struct{ error }
 
 func (f *fixtures) Helper()                {}
+func (f *fixtures) Failed() bool           { return false } // a failure panics
 func (f *fixtures) Cleanup(cleanup func()) { f.cleanups = append(f.cleanups, cleanup) }
 func (f *fixtures) Fatal(args ...any)      { panic(fixtureFailure{errors.New(fmt.Sprint(args...))}) }
 
