@@ -172,8 +172,8 @@ func TestWhatIsRemovedUnreadIsReported(t *testing.T) {
 		b.stop(pipeline.ErrShutdown) // before it has given up on a copy
 		b.start()
 		b.wait(rotationGrace)
-		if b.expect(); b.counts["missed_bytes"] != 4 || !strings.Contains(b.notice("missed"), "a.log") {
-			t.Errorf("counted %v, with the notice %q", b.counts, b.notice("missed"))
+		if b.expect(); b.counted()["missed_bytes"] != 4 || !strings.Contains(b.notice("missed"), "a.log") {
+			t.Errorf("counted %v, with the notice %q", b.counted(), b.notice("missed"))
 		}
 	})
 }
@@ -195,8 +195,8 @@ func TestAFileThatGoesWhileWeirIsDownIsReportedOnce(t *testing.T) {
 			b.wait(running)
 			b.stop(pipeline.ErrShutdown)
 		}
-		if b.expect("1", "2", "3"); b.counts["vanished_files"] != 1 || b.notice("vanished") == "" {
-			t.Errorf("counted %v, with the notices %q", b.counts, b.notices)
+		if b.expect("1", "2", "3"); b.counted()["vanished_files"] != 1 || b.notice("vanished") == "" {
+			t.Errorf("counted %v, with the notices %q", b.counted(), b.notices)
 		}
 	})
 }
@@ -212,8 +212,8 @@ func TestOnlyAFileThatGoesWhileItIsClosedIsReported(t *testing.T) {
 		for want, name := range []string{"b.log", "a.log"} {
 			b.must(os.Remove(name))
 			b.wait(4 * rotationGrace)
-			if b.expect("1", "2"); b.counts["vanished_files"] != want {
-				t.Errorf("after %s, counted %v", name, b.counts)
+			if b.expect("1", "2"); b.counted()["vanished_files"] != want {
+				t.Errorf("after %s, counted %v", name, b.counted())
 			}
 		}
 	})

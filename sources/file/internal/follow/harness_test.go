@@ -166,6 +166,12 @@ func (b *bench) Count(name string, n int) {
 	b.counts[name] += n
 }
 
+func (b *bench) counted() map[string]int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return maps.Clone(b.counts)
+}
+
 func (b *bench) Notice(key, text string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -212,7 +212,7 @@ func TestDeletedGenerationsThatCannotBeKeptOpenAreCounted(t *testing.T) {
 			close(b.room)
 			b.wait(2 * rotationGrace)
 			b.stop(pipeline.ErrShutdown)
-			if missed := b.counts["missed_bytes"]; missed == 0 || missed+len(textOf(b.lines())) != len(textOf(want)) {
+			if missed := b.counted()["missed_bytes"]; missed == 0 || missed+len(textOf(b.lines())) != len(textOf(want)) {
 				t.Errorf("read %q, and missed %d bytes", b.lines(), missed)
 			}
 		})

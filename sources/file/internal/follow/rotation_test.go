@@ -154,8 +154,8 @@ func TestRandomRotationsAndCrashesLoseAndRepeatNothing(t *testing.T) {
 					slices.SortFunc(b.events, compareMessages)
 				}
 				b.expect(r.want...)
-				if b.counts["missed_bytes"]+b.counts["vanished_files"] > 0 {
-					t.Errorf("text is said to be missed: %v", b.counts)
+				if b.counted()["missed_bytes"]+b.counted()["vanished_files"] > 0 {
+					t.Errorf("text is said to be missed: %v", b.counted())
 				}
 			})
 		})
