@@ -10,15 +10,12 @@ import (
 // Segments bypass the page cache where the file system allows. A record is synced
 // at once and seldom read from disk, and caching it would cost several times the
 // CPU of writing it. In return, all reads and writes are of whole, aligned blocks.
-const (
-	blockSize = disk.BlockSize
-	// How much is read, and at most written, at once.
-	readSize, writeSize = 1 << 20, 1 << 20
-)
+// These are how much is read, and at most written, at once.
+const readSize, writeSize = 1 << 20, 1 << 20
 
 // readAt returns size bytes of a file, in new memory.
 func readAt(file disk.File, offset, size int64) ([]byte, error) {
-	skip := offset % blockSize
+	skip := offset % disk.BlockSize
 	blocks := disk.NewBlocks(int(skip + size))
 	if n, err := file.ReadAt(blocks, offset-skip); int64(n) < skip+size {
 		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
@@ -36,7 +33,7 @@ type blockWriter struct {
 
 func (w *blockWriter) reset(file disk.File) {
 	if w.pending == nil {
-		w.pending = disk.NewBlocks(blockSize)
+		w.pending = disk.NewBlocks(disk.BlockSize)
 	}
 	w.file, w.offset, w.pending = file, 0, w.pending[:0]
 }
@@ -63,7 +60,7 @@ func (w *blockWriter) flush() error {
 	padded := w.pending[:disk.WholeBlocks(len(w.pending))]
 	clear(padded[len(w.pending):])
 	_, err := w.file.WriteAt(padded, w.offset)
-	full := len(w.pending) &^ (blockSize - 1)
+	full := len(w.pending) &^ (disk.BlockSize - 1)
 	w.offset, w.pending = w.offset+int64(full), append(w.pending[:0], w.pending[full:]...)
 	return err
 }
