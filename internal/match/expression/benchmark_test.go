@@ -85,3 +85,26 @@ func BenchmarkLogConditions(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkExpressions(b *testing.B) {
+	e := sample(b)
+	for _, c := range [][2]string{
+		{"comparisons", `http.status >= 500 && len(tags) > 2 && (missing ?? count) + 1 < 5`},
+		{"meta and path", `[meta.topic, try(items[0].k, 0)][1]`},
+		{"let", `let n = count + 1; n > 2 && n < 9 ? n * n : http.status`},
+		{"any", `any(tags, # == "none" || !(# != level))`},
+		{"map", `sum(map(filter(1..50, # % 2 == 0), # * count))`},
+	} {
+		x, err := ParseExpression(c[1])
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				if _, err := x.Eval(e); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -72,6 +72,11 @@ var (
 
 func lookupWork(v event.Value, name string) int { return (searchWork + len(name)/16) * len(v.Fields()) }
 
+func metaWork(v event.Value) int {
+	headers, _ := v.Get("headers")
+	return stepWork * (len(v.Fields()) + len(headers.Fields()))
+}
+
 func pathWork(v event.Value, names []string) (work int) {
 	work = lookupWork(v, "") // for a flat key
 	for _, name := range names {

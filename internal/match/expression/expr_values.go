@@ -11,9 +11,9 @@ import (
 	"weir/pipeline/event"
 )
 
-// toVM unwraps what has an exact Go type. The rest stays a Value, so that
+// toExpr unwraps what has an exact Go type. The rest stays a Value, so that
 // digits and the order of fields survive.
-func toVM(v event.Value) any {
+func toExpr(v event.Value) any {
 	switch v.Kind() {
 	case event.KindNull:
 		return nil
@@ -30,8 +30,8 @@ func toVM(v event.Value) any {
 	}
 }
 
-// fromVM converts what the VM and expr's own functions produce.
-func fromVM(x any) event.Value {
+// fromExpr converts what expr's own functions produce.
+func fromExpr(x any) event.Value {
 	switch x := x.(type) {
 	case nil:
 		return event.Value{}
@@ -48,16 +48,9 @@ func fromVM(x any) event.Value {
 	case time.Time:
 		return event.Time(x)
 	case []any:
-		return event.Array(convertAll(x, fromVM))
+		return event.Array(convertAll(x, fromExpr))
 	case []string:
 		return event.Array(convertAll(x, event.String))
-	case map[any][]any: // from groupBy
-		fields := make([]event.Field, 0, len(x))
-		for key, group := range x {
-			fields = append(fields, event.Field{Name: fromVM(key).String(), Value: fromVM(group)})
-		}
-		slices.SortFunc(fields, func(a, b event.Field) int { return strings.Compare(a.Name, b.Name) })
-		return event.Object(fields)
 	default:
 		return event.String(fmt.Sprint(x))
 	}
@@ -93,7 +86,7 @@ func exprBuiltin(name string, least, most int, convert func(event.Value) any) *f
 		default:
 			result, err = f.Func(args...)
 		}
-		return fromVM(result), err
+		return fromExpr(result), err
 	}}
 }
 
@@ -105,7 +98,7 @@ func asGo(v event.Value) any {
 	case event.KindBytes:
 		return v.Str()
 	default:
-		return toVM(v)
+		return toExpr(v)
 	}
 }
 
@@ -116,6 +109,6 @@ func asGoFloats(v event.Value) any {
 	case v.IsNumeric():
 		return v.Float()
 	default:
-		return toVM(v)
+		return toExpr(v)
 	}
 }

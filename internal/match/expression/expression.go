@@ -100,7 +100,7 @@ func (x Expression) Eval(e event.Event) (event.Value, error) {
 // they have in common. It is for one goroutine.
 type Conditions struct {
 	tests []testFunc
-	memo  memo
+	run   run
 }
 
 // NewConditions groups conditions, none of which may be unset.
@@ -116,9 +116,9 @@ func NewConditions(conditions []Condition) *Conditions {
 // Match appends to dst the indexes of the conditions that e passes, or only the
 // first of them. On an error it returns the index of the condition that failed.
 func (g *Conditions) Match(dst []int, e event.Event, firstOnly bool) (matches []int, failed int, err error) {
-	g.memo.known = 0
+	g.run.known = 0
 	for i, test := range g.tests {
-		ok, err := test(e, &g.memo)
+		ok, err := test(e, &g.run)
 		if err != nil {
 			return dst, i, err
 		}

@@ -13,30 +13,31 @@ import (
 
 // loop is one of expr's predicates, compiled.
 type loop struct {
-	body runFunc
+	body valueFunc
 	// slot is that of #. Those of #index and #acc follow it.
 	slot int
 }
 
-func (c *meteredClosures) loop(n *ast.BuiltinNode) runFunc {
-	_, listed := callOf(n.Arguments[0])
-	list, l := c.compile(listed[0]), &loop{}
-	l.body, l.slot = c.compileWith(n.Arguments[1].(*ast.PredicateNode).Node, "#", "#index", "#acc")
-	var over func(*run, []event.Value) (event.Value, error)
+type itemsFunc func(e event.Event, r *run, items []event.Value) (event.Value, error)
+
+func (c *closures) loop(n *ast.BuiltinNode) valueFunc {
+	list, l := c.value(n.Arguments[0]), &loop{}
+	l.body, l.slot = c.valueWith(n.Arguments[1].(*ast.PredicateNode).Node, "#", "#index", "#acc")
+	var over itemsFunc
 	switch n.Name {
 	case "map":
 		over = l.mapped
 	case "groupBy":
 		over = l.grouped
 	case "reduce":
-		over = l.reducer(convertAll(n.Arguments[2:], c.compile))
+		over = l.reducer(convertAll(n.Arguments[2:], c.value))
 	case "filter", "count", "one":
 		over = l.selector(n.Name)
 	default:
 		over = l.searcher(n.Name)
 	}
-	return func(r *run) (event.Value, error) {
-		v, err := list(r)
+	return func(e event.Event, r *run) (event.Value, error) {
+		v, err := list(e, r)
 		if err != nil {
 			return v, err
 		} else if v.Kind() != event.KindArray {
@@ -44,27 +45,27 @@ func (c *meteredClosures) loop(n *ast.BuiltinNode) runFunc {
 		} else if err := r.spend(stepWork * len(v.Items())); err != nil {
 			return v, err
 		}
-		return over(r, v.Items())
+		return over(e, r, v.Items())
 	}
 }
 
-func (l *loop) step(r *run, items []event.Value, i int) (event.Value, error) {
+func (l *loop) step(e event.Event, r *run, items []event.Value, i int) (event.Value, error) {
 	r.slots[l.slot], r.slots[l.slot+1] = items[i], event.Int(int64(i))
-	return l.body(r)
+	return l.body(e, r)
 }
 
-func (l *loop) mapped(r *run, items []event.Value) (_ event.Value, err error) {
+func (l *loop) mapped(e event.Event, r *run, items []event.Value) (_ event.Value, err error) {
 	results := make([]event.Value, len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
-		results[i], err = l.step(r, items, i)
+		results[i], err = l.step(e, r, items, i)
 	}
 	return event.Array(results), err
 }
 
-func (l *loop) grouped(r *run, items []event.Value) (event.Value, error) {
+func (l *loop) grouped(e event.Event, r *run, items []event.Value) (event.Value, error) {
 	groups := map[string][]event.Value{}
 	for i, item := range items {
-		key, err := l.step(r, items, i)
+		key, err := l.step(e, r, items, i)
 		if err != nil {
 			return key, err
 		}
@@ -76,12 +77,12 @@ func (l *loop) grouped(r *run, items []event.Value) (event.Value, error) {
 }
 
 // reducer starts from the first item if there is no initial value.
-func (l *loop) reducer(initial []runFunc) func(*run, []event.Value) (event.Value, error) {
-	return func(r *run, items []event.Value) (total event.Value, err error) {
+func (l *loop) reducer(initial []valueFunc) itemsFunc {
+	return func(e event.Event, r *run, items []event.Value) (total event.Value, err error) {
 		i := 0
 		switch {
 		case len(initial) > 0:
-			total, err = initial[0](r)
+			total, err = initial[0](e, r)
 		case len(items) > 0:
 			total, i = items[0], 1
 		default:
@@ -89,20 +90,20 @@ func (l *loop) reducer(initial []runFunc) func(*run, []event.Value) (event.Value
 		}
 		for ; i < len(items) && err == nil; i++ {
 			r.slots[l.slot+2] = total
-			total, err = l.step(r, items, i)
+			total, err = l.step(e, r, items, i)
 		}
 		return total, err
 	}
 }
 
 // selector is for the loops that test every item.
-func (l *loop) selector(name string) func(*run, []event.Value) (event.Value, error) {
+func (l *loop) selector(name string) itemsFunc {
 	keeps := name == "filter"
-	return func(r *run, items []event.Value) (event.Value, error) {
+	return func(e event.Event, r *run, items []event.Value) (event.Value, error) {
 		var kept []event.Value
 		var count int64
 		for i, item := range items {
-			if v, err := l.step(r, items, i); err != nil {
+			if v, err := l.step(e, r, items, i); err != nil {
 				return v, err
 			} else if v.Bool() && keeps {
 				kept = append(kept, item)
@@ -122,15 +123,15 @@ func (l *loop) selector(name string) func(*run, []event.Value) (event.Value, err
 }
 
 // searcher is for the loops that stop at the first item to pass or, for all, to fail.
-func (l *loop) searcher(name string) func(*run, []event.Value) (event.Value, error) {
+func (l *loop) searcher(name string) itemsFunc {
 	wanted, backward := name != "all", name == "findLast" || name == "findLastIndex"
-	return func(r *run, items []event.Value) (event.Value, error) {
+	return func(e event.Event, r *run, items []event.Value) (event.Value, error) {
 		var item, index event.Value
 		for i := range items {
 			if backward {
 				i = len(items) - 1 - i
 			}
-			if v, err := l.step(r, items, i); err != nil {
+			if v, err := l.step(e, r, items, i); err != nil {
 				return v, err
 			} else if v.Bool() == wanted {
 				item, index = items[i], event.Int(int64(i))

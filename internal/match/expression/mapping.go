@@ -31,7 +31,7 @@ func (p *patcher) mapping(n *ast.BuiltinNode, m mapping) ast.Node {
 		return p.apply(n, fmt.Sprintf("%s %d", m.name, len(p.functions)), &function{call: m.directly(change)}, p.patch(n.Arguments[0]), deep)
 	}
 	parts := p.apply(n, m.name+" list", &function{call: m.list}, identifier(object), deep)
-	loop := &ast.BuiltinNode{Name: "map", Arguments: []ast.Node{call(itemsCall, parts), &ast.PredicateNode{Node: body}}}
+	loop := &ast.BuiltinNode{Name: "map", Arguments: []ast.Node{parts, &ast.PredicateNode{Node: body}}}
 	return p.unlessNil(n, object, p.patch(n.Arguments[0]), p.apply(n, m.name, &function{call: m.apply}, identifier(object), deep, loop))
 }
 

@@ -1,8 +1,6 @@
 package expression
 
 import (
-	"slices"
-
 	"github.com/expr-lang/expr/ast"
 
 	"weir/pipeline/event"
@@ -10,16 +8,15 @@ import (
 
 func identifier(name string) ast.Node { return &ast.IdentifierNode{Value: name} }
 
-func constant(v event.Value) ast.Node { return &ast.ConstantNode{Value: toVM(v)} }
+func constant(v event.Value) ast.Node { return &ast.ConstantNode{Value: v} }
 
-// call adds a last argument, $env, by which a call on the tests' VM finds the event and its meter.
 func call(name string, args ...ast.Node) ast.Node {
-	return &ast.CallNode{Callee: identifier(name), Arguments: append(slices.Clip(args), identifier(envName))}
+	return &ast.CallNode{Callee: identifier(name), Arguments: args}
 }
 
 func constantOf(node ast.Node) (event.Value, bool) {
 	if n, ok := node.(*ast.ConstantNode); ok {
-		return fromVM(n.Value), true
+		return n.Value.(event.Value), true
 	}
 	return event.Value{}, false
 }
@@ -27,7 +24,7 @@ func constantOf(node ast.Node) (event.Value, bool) {
 // callOf returns the name and arguments of a call, and "" for any other node.
 func callOf(node ast.Node) (string, []ast.Node) {
 	if n, ok := node.(*ast.CallNode); ok {
-		return n.Callee.(*ast.IdentifierNode).Value, n.Arguments[:len(n.Arguments)-1]
+		return n.Callee.(*ast.IdentifierNode).Value, n.Arguments
 	}
 	return "", nil
 }

@@ -16,12 +16,10 @@ import (
 const (
 	bodyCall  = "$body"
 	metaCall  = "$meta"
-	itemsCall = "$items"
 	valueCall = "$value"
 	truthCall = "$truth"
 	pathCall  = "$path"
 	getCall   = "get"
-	envName   = "$env"
 )
 
 // maxNodes bounds the patched tree. It can outgrow the parsed one, in which
@@ -149,7 +147,7 @@ func (p *patcher) name(n *ast.IdentifierNode) ast.Node {
 		return identifier(variableName(n.Value))
 	case n.Value == "null":
 		return constant(event.Value{})
-	case n.Value == envName:
+	case n.Value == "$env":
 		return p.body()
 	case n.Value == "meta":
 		return call(metaCall, constant(event.String("")))
@@ -315,7 +313,7 @@ func (p *patcher) predicate(n *ast.BuiltinNode) ast.Node {
 	}
 	p.loops = p.loops[:len(p.loops)-1]
 
-	loop.Arguments = []ast.Node{call(itemsCall, identifier(list)), &ast.PredicateNode{Node: body}}
+	loop.Arguments = []ast.Node{identifier(list), &ast.PredicateNode{Node: body}}
 	extra := p.patchAll(n.Arguments[min(2, len(n.Arguments)):])
 	if n.Name == "sortBy" {
 		result = p.operator(n, "$sortPairs", append([]ast.Node{loop}, extra...)...)

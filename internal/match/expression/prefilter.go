@@ -29,8 +29,8 @@ func (c *closures) prefilteredMatch(name string, args []ast.Node) testFunc {
 	search := &finder{needles: convertAll(words, func(word string) needle { return needle{word, 1} })}
 	search.build()
 	subject, matches := c.value(args[0]), c.tree.functions[name].call
-	return func(e event.Event, m *memo) (bool, error) {
-		v, err := subject(e, m)
+	return func(e event.Event, r *run) (bool, error) {
+		v, err := subject(e, r)
 		if err != nil {
 			return false, err
 		}

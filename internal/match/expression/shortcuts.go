@@ -18,9 +18,9 @@ type subject struct {
 	upper  bool
 }
 
-func (s *subject) read(e event.Event, m *memo) (event.Value, error) {
+func (s *subject) read(e event.Event, r *run) (event.Value, error) {
 	if s.value != nil {
-		return s.value(e, m)
+		return s.value(e, r)
 	}
 	return follow(e.Body, &s.path), nil
 }
@@ -36,9 +36,12 @@ func (s *subject) evalGeneral(v event.Value, compare comparison, want event.Valu
 	return compare(v, want)
 }
 
-// textTest compiles tests such as `lower(x) contains "text"` so that they copy
+// shortcut compiles tests such as `lower(x) contains "text"` so that they copy
 // nothing, and `x in [...]` to a set. It returns nil for any other shape.
-func (c *closures) textTest(node ast.Node) testFunc {
+func (c *closures) shortcut(node ast.Node) testFunc {
+	if c.scope != nil {
+		return nil
+	}
 	operator, args := callOf(node)
 	if test := c.prefilteredMatch(operator, args); test != nil {
 		return test
@@ -90,8 +93,8 @@ func (s *subject) canFold(text string) bool {
 
 func foldedAffix(s *subject, operator string, want event.Value) testFunc {
 	affix, atEnd, compare := strings.ToLower(want.Str()), operator == "endsWith", tests[operator]
-	return func(e event.Event, m *memo) (bool, error) {
-		v, err := s.read(e, m)
+	return func(e event.Event, r *run) (bool, error) {
+		v, err := s.read(e, r)
 		if err != nil {
 			return false, err
 		}
@@ -116,8 +119,8 @@ func memberOfSet(s *subject, texts []string, compare comparison, want event.Valu
 		}
 		set[texts[i]] = true
 	}
-	return func(e event.Event, m *memo) (bool, error) {
-		v, err := s.read(e, m)
+	return func(e event.Event, r *run) (bool, error) {
+		v, err := s.read(e, r)
 		if err != nil {
 			return false, err
 		}
@@ -148,11 +151,11 @@ func memberOfSet(s *subject, texts []string, compare comparison, want event.Valu
 
 func (c *closures) foldedContains(s *subject, want event.Value) testFunc {
 	search, bit, shared := c.shared.add(s, strings.ToLower(want.Str()))
-	return func(e event.Event, m *memo) (bool, error) {
-		if shared && m.known&bit != 0 {
-			return m.found&bit != 0, nil
+	return func(e event.Event, r *run) (bool, error) {
+		if shared && r.known&bit != 0 {
+			return r.found&bit != 0, nil
 		}
-		v, err := s.read(e, m)
+		v, err := s.read(e, r)
 		if err != nil {
 			return false, err
 		}
@@ -163,8 +166,8 @@ func (c *closures) foldedContains(s *subject, want event.Value) testFunc {
 			return s.evalGeneral(v, contains, want)
 		}
 		if shared {
-			m.known |= search.all
-			m.found = m.found&^search.all | found
+			r.known |= search.all
+			r.found = r.found&^search.all | found
 		}
 		return found&bit != 0, nil
 	}

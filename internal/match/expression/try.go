@@ -6,15 +6,14 @@ import (
 	"weir/pipeline/event"
 )
 
-// try(x, fallback) is patched to `$tried($trying(), x) ?? fallback`. The first call is for the
-// VM that tests compare with, which cannot catch an error and has to be told where a try begins.
-const tryingCall, triedCall = "$trying", "$tried"
+// try(x, fallback) is patched to `$try(x) ?? fallback`.
+const tryCall = "$try"
 
 func (p *patcher) try(at ast.Node, args []ast.Node) ast.Node {
 	if len(args) < 1 || len(args) > 2 {
 		return p.fail(at, `try takes 1 to 2 arguments, as in try(int(status), 0)`)
 	}
-	attempt := call(triedCall, call(tryingCall), p.patch(args[0]))
+	attempt := call(tryCall, p.patch(args[0]))
 	if len(args) == 1 {
 		return attempt
 	}
@@ -30,9 +29,4 @@ func caught(v event.Value, err error) (event.Value, error) {
 		return event.Value{}, nil
 	}
 	return v, err
-}
-
-func (c *closures) try(node ast.Node) valueFunc {
-	attempt := c.value(node)
-	return func(e event.Event, m *memo) (event.Value, error) { return caught(attempt(e, m)) }
 }

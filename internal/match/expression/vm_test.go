@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -15,6 +17,56 @@ import (
 
 	"weir/pipeline/event"
 )
+
+const itemsCall, tryingCall = "$items", "$trying"
+
+// forVM copies a patched tree, and adds what the VM needs. Each call gets a last argument, $env, by
+// which it finds the event and its meter. A loop's array is opened by $items. The VM cannot
+// catch an error, so $trying tells it where a try begins.
+func forVM(node ast.Node) ast.Node {
+	callWithEnv := func(name string, args ...ast.Node) ast.Node { return call(name, append(args, identifier("$env"))...) }
+	switch n := node.(type) {
+	case *ast.ConstantNode:
+		v, _ := constantOf(n)
+		return &ast.ConstantNode{Value: toExpr(v)}
+	case *ast.UnaryNode:
+		return &ast.UnaryNode{Operator: n.Operator, Node: forVM(n.Node)}
+	case *ast.BinaryNode:
+		return &ast.BinaryNode{Operator: n.Operator, Left: forVM(n.Left), Right: forVM(n.Right)}
+	case *ast.ConditionalNode:
+		return &ast.ConditionalNode{Cond: forVM(n.Cond), Exp1: forVM(n.Exp1), Exp2: forVM(n.Exp2)}
+	case *ast.VariableDeclaratorNode:
+		return &ast.VariableDeclaratorNode{Name: n.Name, Value: forVM(n.Value), Expr: forVM(n.Expr)}
+	case *ast.PredicateNode:
+		return &ast.PredicateNode{Node: forVM(n.Node)}
+	case *ast.BuiltinNode:
+		args := convertAll(n.Arguments, forVM)
+		args[0] = callWithEnv(itemsCall, args[0])
+		return &ast.BuiltinNode{Name: n.Name, Arguments: args}
+	case *ast.CallNode:
+		name, args := callOf(n)
+		if name == tryCall {
+			return callWithEnv(name, callWithEnv(tryingCall), forVM(args[0]))
+		}
+		return callWithEnv(name, convertAll(args, forVM)...)
+	default:
+		return node
+	}
+}
+
+// fromVM also converts what the VM's groupBy makes.
+func fromVM(x any) event.Value {
+	groups, ok := x.(map[any][]any)
+	if !ok {
+		return fromExpr(x)
+	}
+	fields := make([]event.Field, 0, len(groups))
+	for key, group := range groups {
+		fields = append(fields, event.Field{Name: fromExpr(key).String(), Value: fromExpr(group)})
+	}
+	slices.SortFunc(fields, func(a, b event.Field) int { return strings.Compare(a.Name, b.Name) })
+	return event.Object(fields)
+}
 
 // onVM returns a function that runs a patched node on expr's VM, as the oracle of the closures.
 func (t *tree) onVM(node ast.Node) valueFunc {
@@ -33,18 +85,17 @@ func (t *tree) onVM(node ast.Node) valueFunc {
 		args[0].(*vmRun).beginTry()
 		return false, nil
 	}}
-	config.Functions[triedCall] = &builtin.Function{Name: triedCall, Func: func(args ...any) (any, error) {
+	config.Functions[tryCall] = &builtin.Function{Name: tryCall, Func: func(args ...any) (any, error) {
 		return args[2].(*vmRun).endTry(args[1]), nil
 	}}
-	define(bodyCall, func(m *meter, _ []event.Value) (any, error) { return toVM(m.event.Body), nil })
+	define(bodyCall, func(m *meter, _ []event.Value) (any, error) { return toExpr(m.event.Body), nil })
 	define(metaCall, func(m *meter, args []event.Value) (any, error) {
 		v := readMeta(m.event, args[0].Str())
-		headers, _ := v.Get("headers")
-		return toVM(v), m.spend(stepWork * (1 + len(v.Fields()) + len(headers.Fields())))
+		return toExpr(v), m.spend(stepWork + metaWork(v))
 	})
 	define(pathCall, func(m *meter, args []event.Value) (any, error) {
 		path := pathThrough(args[1])
-		return toVM(follow(args[0], &path)), m.spend(stepWork + pathWork(args[0], path.Names()))
+		return toExpr(follow(args[0], &path)), m.spend(stepWork + pathWork(args[0], path.Names()))
 	})
 	define(itemsCall, func(m *meter, args []event.Value) (any, error) {
 		list := args[0]
@@ -54,16 +105,16 @@ func (t *tree) onVM(node ast.Node) valueFunc {
 		if err := m.spend(stepWork * len(list.Items())); err != nil {
 			return nil, err
 		}
-		return convertAll(list.Items(), toVM), nil
+		return convertAll(list.Items(), toExpr), nil
 	})
 	for name, f := range t.functions {
 		define(name, func(m *meter, args []event.Value) (any, error) {
 			v, err := m.call(f, args)
-			return toVM(v), err
+			return toExpr(v), err
 		})
 	}
-	program, err := compiler.Compile(&parser.Tree{Node: node}, config)
-	return func(e event.Event, _ *memo) (event.Value, error) {
+	program, err := compiler.Compile(&parser.Tree{Node: forVM(node)}, config)
+	return func(e event.Event, _ *run) (event.Value, error) {
 		if err != nil {
 			return event.Value{}, err
 		}
