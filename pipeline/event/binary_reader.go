@@ -10,14 +10,14 @@ import (
 	"unsafe"
 )
 
-// maxBinaryDepth is far beyond what any decoder lets in, and far within the stack.
-const maxBinaryDepth = 100_000
-
 var errDamagedBlock = errors.New("the stored events are damaged")
 
 // BinaryReader reads what a BinaryWriter wrote, by the same calls in the same order.
 // After an error every call returns a zero value, so one check of Err suffices.
 // What it returns points into the block. It is for one goroutine.
+//
+// Like the writer, it has no limit on nesting, which processors can add to without bound.
+// A block must therefore be the program's own, and have passed its checksum.
 type BinaryReader struct {
 	rest string
 	// unclaimed bounds all the counts in a block together, since each item takes a
@@ -110,9 +110,24 @@ func (r *BinaryReader) Float() float64 { return r.Value().Float() }
 func (r *BinaryReader) Text() string { return r.take(r.uvarint()) }
 
 // Value reads a value.
-func (r *BinaryReader) Value() Value { return r.value(0) }
+func (r *BinaryReader) Value() Value {
+	if r.rest == "" || r.rest[0] != verbatimTag {
+		return r.inner()
+	}
+	r.byte()
+	v, ok := decodeAgain(r.arena, r.Text())
+	if !ok {
+		r.fail(errDamagedBlock)
+		return Value{}
+	}
+	if n := r.Count(); n > 0 {
+		return v.WithFields(r.fields(append(r.arena.Fields(len(v.Fields())+n), v.Fields()...), n))
+	}
+	return v
+}
 
-func (r *BinaryReader) value(depth int) Value {
+// inner reads what appendBinary wrote.
+func (r *BinaryReader) inner() Value {
 	switch kind := Kind(r.byte()); {
 	case kind == KindString || kind == KindBytes:
 		text := r.Text()
@@ -137,39 +152,32 @@ func (r *BinaryReader) value(depth int) Value {
 		}
 	case kind == KindTime:
 		return Time(r.time())
-	case kind == KindArray && depth < maxBinaryDepth:
+	case kind == KindArray:
 		n := r.Count()
 		items := r.arena.Values(n)
 		for range n {
-			items = append(items, r.value(depth+1))
+			items = append(items, r.inner())
 		}
 		return Array(items)
-	case kind == KindObject && depth < maxBinaryDepth:
+	case kind == KindObject:
 		n := r.Count()
-		return Object(r.fields(r.arena.Fields(n), n, depth))
-	case kind == verbatimTag && depth == 0:
-		if v, ok := decodeAgain(r.arena, r.Text()); ok {
-			if n := r.Count(); n > 0 {
-				return v.WithFields(r.fields(append(r.arena.Fields(len(v.Fields())+n), v.Fields()...), n, depth))
-			}
-			return v
-		}
+		return Object(r.fields(r.arena.Fields(n), n))
 	}
 	r.fail(errDamagedBlock)
 	return Value{}
 }
 
-func (r *BinaryReader) fields(dst []Field, n, depth int) []Field {
+func (r *BinaryReader) fields(dst []Field, n int) []Field {
 	for range n {
 		name := r.Text()
-		dst = append(dst, Field{name, r.value(depth + 1)})
+		dst = append(dst, Field{name, r.inner()})
 	}
 	return dst
 }
 
 // decodeAgain reads an object that has passed its source's limits.
 func decodeAgain(arena *Arena, text string) (Value, bool) {
-	d := Decoder{MaxDepth: maxBinaryDepth, MaxFields: math.MaxInt32}
+	d := Decoder{MaxDepth: math.MaxInt32, MaxFields: math.MaxInt32}
 	v, err := d.Decode(arena, text)
 	return v, err == nil && v.Kind() == KindObject
 }

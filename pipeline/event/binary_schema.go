@@ -133,7 +133,7 @@ func (c *schemaCache) decode(encoded string) (*Schema, error) {
 	encoded = strings.Clone(encoded) // the schema outlives its block
 	r := schemaReader{cache: c}
 	r.Reset(encoded)
-	s := r.node(0)
+	s := r.node()
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -148,7 +148,7 @@ type schemaReader struct {
 	documents [][]NativeType
 }
 
-func (r *schemaReader) node(depth int) *Schema {
+func (r *schemaReader) node() *Schema {
 	switch tag := r.Int(); {
 	case tag == schemaNone:
 		return nil
@@ -159,7 +159,7 @@ func (r *schemaReader) node(depth int) *Schema {
 		return nil
 	case tag >= schemaEarlier && tag-schemaEarlier < int64(len(r.nodes)):
 		return r.nodes[tag-schemaEarlier]
-	case tag != schemaSpelledOut || depth >= maxBinaryDepth:
+	case tag != schemaSpelledOut:
 		r.fail(errDamagedBlock)
 		return nil
 	}
@@ -173,9 +173,9 @@ func (r *schemaReader) node(depth int) *Schema {
 		}
 	}
 	for range r.Count() {
-		s.Fields = append(s.Fields, SchemaField{Name: r.Text(), Schema: r.node(depth + 1)})
+		s.Fields = append(s.Fields, SchemaField{Name: r.Text(), Schema: r.node()})
 	}
-	s.Keys, s.Values = r.node(depth+1), r.node(depth+1)
+	s.Keys, s.Values = r.node(), r.node()
 	if r.Bool() {
 		s.Native = r.native()
 	}

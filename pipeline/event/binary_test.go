@@ -260,7 +260,7 @@ func TestBinaryRefusesOtherVersionsAndDamage(t *testing.T) {
 	if _, err := decodeEvents(new(BinaryReader), "\x02"+storedBlock[1:]); err == nil || !strings.Contains(err.Error(), "encoding 2") {
 		t.Errorf("got %v", err)
 	}
-	damaged := []string{"", "\x01" + strings.Repeat("\x08\x01", 2*maxBinaryDepth), "\x01\x08\xff\xff\xff\xff\x0f", "\x01\x04\x01x\x00",
+	damaged := []string{"", "\x01" + strings.Repeat("\x08\x01", 200_000), "\x01\x08\xff\xff\xff\xff\x0f", "\x01\x04\x01x\x00",
 		"\x01\x80\x02[]\x00\x00\x00", "\x01\x80\x03{1}\x00\x00\x00"}
 	for end := 2; end < len(verbatimBlock); end++ {
 		damaged = append(damaged, verbatimBlock[:end])
@@ -272,6 +272,21 @@ func TestBinaryRefusesOtherVersionsAndDamage(t *testing.T) {
 		if _, err := decodeEvents(new(BinaryReader), block); err == nil {
 			t.Errorf("%.40q was read", block)
 		}
+	}
+}
+
+func TestBinaryReadsAnyNestingThatItWrote(t *testing.T) {
+	e := Event{Meta: &Meta{}}
+	for range 60_000 {
+		e.Body = New(Field{"a", Array([]Value{e.Body})}).Body
+		e.Meta.ValueSchema = &Schema{Values: &Schema{Values: e.Meta.ValueSchema}}
+	}
+	block := encodeEvents(e)
+	if got, err := decodeEvents(new(BinaryReader), block); err != nil || encodeEvents(got...) != block {
+		t.Errorf("it did not come back: %v", err)
+	}
+	if got := Pack(e, new([]byte)).Unpack(new(Arena)); encodeEvents(got) != block {
+		t.Error("it was not unpacked")
 	}
 }
 

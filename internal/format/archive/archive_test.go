@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,5 +72,12 @@ func TestALineKeepsItsMetadata(t *testing.T) {
 	got, err := new(LineDecoder).Decode(fmt.Sprintf(`{"event":1,"meta":%s}`+"\n", e.MetaObject()))
 	if err != nil || got.Time != e.Time || got.Body.Int() != 1 || got.MetaObject().String() != e.MetaObject().String() {
 		t.Errorf("got %s, %v; want %s", got.MetaObject(), err, e.MetaObject())
+	}
+}
+
+func TestALineMayBeDeeperThanASourceAllows(t *testing.T) {
+	body := strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000)
+	if got, err := new(LineDecoder).Decode(`{"event":` + body + "}\n"); err != nil || got.Body.String() != body {
+		t.Errorf("it did not come back: %v", err)
 	}
 }

@@ -16,8 +16,9 @@ type LineDecoder struct {
 
 // Decode returns an event that points into line. It has the types of JSON, and no schema.
 func (d *LineDecoder) Decode(line string) (event.Event, error) {
-	// Whatever a pipeline could carry must come back.
-	d.json.MaxDepth, d.json.MaxFields = 10_000, math.MaxInt32
+	// A line is deeper than its event, and processors may have added to what a source let in.
+	// The limit is only for the stack's sake, since others can write to the store.
+	d.json.MaxDepth, d.json.MaxFields = 100_000, math.MaxInt32
 	value, err := d.json.Decode(&d.arena, line)
 	if err != nil {
 		return event.Event{}, err
