@@ -14,9 +14,9 @@
 //
 // A field may be a string, bool, signed integer, float, time.Duration, Size,
 // Secret, event.Path, event.Value (any literal), a struct, a pointer (nil if
-// absent), a slice (a lone value counts as a list of one), a Map, or any type with
-// UnmarshalText. A program refuses to start if a field has any other type, or a
-// default, min or max that does not fit it.
+// absent), a slice (a lone value counts as a list of one), a CommaList, a Map, or
+// any type with UnmarshalText. A program refuses to start if a field has any other
+// type, or a default, min or max that does not fit it.
 package config
 
 // Checkable is a config struct with rules that span its settings. Check runs

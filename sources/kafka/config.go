@@ -32,11 +32,11 @@ var Type = pipeline.Type{
 // Config is the source's settings.
 type Config struct {
 	kafka.Connection `yaml:",inline"`
-	Topics           []string     `yaml:"topics" doc:"The topics to read, as a list or with commas between them. The source waits for one that is missing."`
-	TopicPattern     TopicPattern `yaml:"topic_pattern" doc:"In place of topics: a regular expression that a topic's whole name must match. New topics are found within 30 seconds."`
-	Group            string       `yaml:"group" required:"true" doc:"The consumer group, which holds the position. To take over from a Kafka Connect sink, use connect-NAME."`
-	Start            Start        `yaml:"start" default:"earliest" doc:"Where to begin a partition in which the group has no position: earliest, latest, or a time such as 2026-01-31T09:00:00Z."`
-	Isolation        Isolation    `yaml:"isolation" default:"read_committed" enum:"read_committed,read_uncommitted" doc:"With read_uncommitted, the records of open and aborted transactions are read too."`
+	Topics           config.CommaList `yaml:"topics" doc:"The topics to read, as a list or with commas between them. The source waits for one that is missing."`
+	TopicPattern     TopicPattern     `yaml:"topic_pattern" doc:"In place of topics: a regular expression that a topic's whole name must match. New topics are found within 30 seconds."`
+	Group            string           `yaml:"group" required:"true" doc:"The consumer group, which holds the position. To take over from a Kafka Connect sink, use connect-NAME."`
+	Start            Start            `yaml:"start" default:"earliest" doc:"Where to begin a partition in which the group has no position: earliest, latest, or a time such as 2026-01-31T09:00:00Z."`
+	Isolation        Isolation        `yaml:"isolation" default:"read_committed" enum:"read_committed,read_uncommitted" doc:"With read_uncommitted, the records of open and aborted transactions are read too."`
 
 	Decoding    codec.Format       `yaml:"decoding" default:"auto" doc:"How values are read. With auto, a JSON object is one and anything else is text."`
 	KeyDecoding codec.Format       `yaml:"key_decoding" default:"text" doc:"How keys are read."`
@@ -131,7 +131,7 @@ func (*Config) CheckGraph(self *pipeline.Node, check config.Checker) {
 	}
 }
 
-func (c *Config) topics() []string { return kafka.SplitList(c.Topics) }
+func (c *Config) topics() []string { return c.Topics.Items() }
 
 // Reads implements kafka.Reader.
 func (c *Config) Reads(topic string) bool {

@@ -58,6 +58,7 @@ func TestTextThatOnlyLooksExpandableIsAccepted(t *testing.T) {
 		withProcessor(`type: insert_field, static: {a: '{{ "{{" }} a }}', b: '{"a":{"b":1}}', layout: "%Y-%m-%d", c: "*"}`),
 		withProcessor(`type: filter, condition: 'message contains "{{ name }}"'`),
 		"sources: {in: {type: file, paths: '*.log'}}\nsinks: {out: {type: blackhole, inputs: in}}",
+		"sources: {in: {type: kafka, brokers: 'localhost:1', group: g, topics: 'a, b'}}\nsinks: {out: {type: blackhole, inputs: in}}",
 	} {
 		if _, err := parse(yaml); err != nil {
 			t.Errorf("%s\n%v", yaml, err)

@@ -84,7 +84,7 @@ func (d *Document) decode(node *yaml.Node, target reflect.Value, path string, ta
 		items := []*yaml.Node{node}
 		if node.Kind == yaml.SequenceNode {
 			items = node.Content
-		} else if slip := unsplit(node.Value, t.Elem(), tag); slip != nil {
+		} else if slip := unsplit(node.Value, t, tag); slip != nil {
 			d.reportSlip(node, path, slip)
 		}
 		target.Set(reflect.MakeSlice(t, len(items), len(items)))

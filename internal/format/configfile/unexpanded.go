@@ -96,11 +96,11 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 	return strings.ReplaceAll(text, `\*`, "*"), nil
 }
 
-// unsplit refuses `remove: password, token`, which YAML reads as one name, unless the
-// setting's description offers commas.
-func unsplit(written string, item reflect.Type, tag reflect.StructTag) error {
+// unsplit refuses `remove: password, token`, which YAML reads as one name.
+func unsplit(written string, list reflect.Type, tag reflect.StructTag) error {
+	item := list.Elem()
 	isName := item == reflect.TypeFor[event.Path]() || item == reflect.TypeFor[event.Glob]() || naming.MatchString(tag.Get("yaml"))
-	if !isName || !strings.Contains(written, ",") || strings.Contains(tag.Get("doc"), "with commas") {
+	if !isName || !strings.Contains(written, ",") || list == reflect.TypeFor[config.CommaList]() {
 		return nil
 	}
 	return event.Slip("this is one name with a comma in it; write a list as [a, b], and such a name as ['a, b']")

@@ -9,7 +9,6 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -23,7 +22,7 @@ const dialTimeout = 10 * time.Second
 
 // Connection is how a source or sink reaches its cluster.
 type Connection struct {
-	Brokers        []string             `yaml:"brokers" required:"true" doc:"Brokers to find the cluster through, as host:port. An entry may list several, with commas."`
+	Brokers        config.CommaList     `yaml:"brokers" required:"true" doc:"Brokers to find the cluster through, as host:port. An entry may list several, with commas."`
 	ClientID       string               `yaml:"client_id" default:"weir" doc:"The name that brokers use in their logs and quotas."`
 	TLS            *tlsconfig.Client    `yaml:"tls" doc:"Turns on TLS. Write tls: {} to trust the system's CAs."`
 	SASL           *SASL                `yaml:"sasl" doc:"Turns on SASL authentication."`
@@ -48,10 +47,10 @@ func (c *Connection) Cluster() *Connection { return c }
 // CheckConnection is for the Check of a struct that embeds c. formats maps that
 // struct's settings to their values.
 func (c *Connection) CheckConnection(check config.Checker, formats config.Map[codec.Format]) {
-	if check.IsSet("brokers") && len(c.seeds()) == 0 {
+	if check.IsSet("brokers") && len(c.Brokers.Items()) == 0 {
 		check.Errorf("brokers", "name at least one broker, such as localhost:9092")
 	}
-	for _, seed := range c.seeds() {
+	for _, seed := range c.Brokers.Items() {
 		host, port, err := net.SplitHostPort(seed)
 		if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || host == "" {
 			check.Errorf("brokers", "%q is not host:port; write it like localhost:9092, with no scheme", seed)
@@ -67,26 +66,16 @@ func (c *Connection) CheckConnection(check config.Checker, formats config.Map[co
 	}
 }
 
-// SplitList flattens a list whose entries may themselves be lists with commas,
-// as Kafka's own settings and environment variables have them.
-func SplitList(entries []string) []string {
-	names := strings.Fields(strings.ReplaceAll(strings.Join(entries, " "), ",", " "))
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (c *Connection) seeds() []string { return SplitList(c.Brokers) }
-
 // SameCluster reports whether the two name a broker in common.
 func (c *Connection) SameCluster(other *Connection) bool {
-	theirs := other.seeds()
-	return slices.ContainsFunc(c.seeds(), func(seed string) bool { return slices.Contains(theirs, seed) })
+	theirs := other.Brokers.Items()
+	return slices.ContainsFunc(c.Brokers.Items(), func(seed string) bool { return slices.Contains(theirs, seed) })
 }
 
 // Options loads the files that the settings name, and contacts nothing.
 func (c *Connection) Options(errorLog *ErrorLog) ([]kgo.Opt, error) {
 	options := []kgo.Opt{
-		kgo.SeedBrokers(c.seeds()...), kgo.ClientID(c.ClientID), kgo.WithLogger(errorLog),
+		kgo.SeedBrokers(c.Brokers.Items()...), kgo.ClientID(c.ClientID), kgo.WithLogger(errorLog),
 		kgo.DialTimeout(dialTimeout), kgo.MetadataMinAge(250 * time.Millisecond), kgo.DisableClientMetrics(),
 	}
 	if c.TLS != nil {

@@ -3,7 +3,6 @@ package kafka
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 )
@@ -13,14 +12,6 @@ func TestSlotIsJavasHash(t *testing.T) {
 	for key, hash := range map[string]int32{"21": -973932308, "foobar": -790332482, "abc": 479470107} {
 		if got := PartitionHash([]byte(key)); got != hash&0x7fffffff {
 			t.Errorf("%s: got %d; want %d", key, got, hash&0x7fffffff)
-		}
-	}
-}
-
-func TestListsAsPeopleTypeThem(t *testing.T) {
-	for _, typed := range [][]string{{"a:1", "b:2"}, {"b:2,a:1"}, {" a:1 , b:2,\r\n"}, {"a:1\nb:2", "a:1"}} {
-		if got := SplitList(typed); !slices.Equal(got, []string{"a:1", "b:2"}) {
-			t.Errorf("%q: got %q", typed, got)
 		}
 	}
 }
