@@ -6,7 +6,6 @@ import (
 	"weir/pipeline"
 	"weir/pipeline/event"
 	"weir/processors/internal/groups"
-	"weir/processors/internal/stored"
 )
 
 // mostLearnt bounds what is learnt, which each checkpoint may have to write.
@@ -143,26 +142,4 @@ func streamOf(e event.Event) uint64 {
 		return originOf(e) + uint64(e.Meta.Origin.Partition)
 	}
 	return originOf(e)
-}
-
-const learntVersion = 2
-
-// Size implements pipeline.Stateful.
-func (j *judge) Size() int { return j.learner.Size() + j.trails.size() }
-
-// Snapshot implements pipeline.Stateful.
-func (j *judge) Snapshot(w *event.BinaryWriter) {
-	w.Int(learntVersion)
-	j.learner.Snapshot(w)
-	j.trails.snapshot(w)
-}
-
-// Restore implements pipeline.Stateful.
-func (j *judge) Restore(r *event.BinaryReader) error {
-	if err := stored.CheckVersion(r, learntVersion); err != nil {
-		return err
-	}
-	j.learner.Restore(r)
-	j.trails.restore(r)
-	return nil
 }

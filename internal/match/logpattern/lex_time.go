@@ -79,8 +79,7 @@ func lexClock(text string, i int) int {
 
 // lexNamedTime returns the end of a time that starts with a day's or a month's name, or else i.
 func lexNamedTime(text string, i int) int {
-	switch text[i : i+3] {
-	case "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun":
+	if isWeekday(text[i : i+3]) {
 		next := i + 3
 		if at(text, next) == ',' {
 			next++
@@ -90,14 +89,21 @@ func lexNamedTime(text string, i int) int {
 		} else if isDigit(at(text, next)) {
 			return i + 3
 		}
-	default:
-		if day := skipSpace(text, i+3); isMonth(text, i) && isDigit(at(text, day)) {
-			if end := skipDigits(text, day); end-day <= 2 || end-day == 4 {
-				return withClock(text, end)
-			}
+	} else if day := skipSpace(text, i+3); isMonth(text, i) && isDigit(at(text, day)) {
+		if end := skipDigits(text, day); end-day <= 2 || end-day == 4 {
+			return withClock(text, end)
 		}
 	}
 	return i
+}
+
+func isWeekday(word string) bool {
+	switch word {
+	case "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun":
+		return true
+	default:
+		return false
+	}
 }
 
 func isMonth(text string, i int) bool {

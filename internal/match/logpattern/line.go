@@ -2,7 +2,6 @@ package logpattern
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,89 +11,6 @@ import (
 
 // mostLexemes bounds the work and the memory that one event takes.
 const mostLexemes = 4000
-
-// The hashes are stored in snapshots, so they must be the same in every process and release.
-
-func mix(h, v uint64) uint64 {
-	hi, lo := bits.Mul64(h^0x9e3779b97f4a7c15, v^0xd1b54a32d192ed03)
-	return hi ^ lo + h
-}
-
-// Hash returns a hash of a text that is the same in every process.
-func Hash(text string) uint64 {
-	h, length := uint64(0), uint64(len(text))
-	for ; len(text) >= 8; text = text[8:] {
-		h = mix(h, load64(text))
-	}
-	switch n := len(text); {
-	case n >= 4:
-		return mix(h+length, load32(text)|load32(text[n-4:])<<(8*(n-4)))
-	case n > 0:
-		return mix(h+length, uint64(text[0])|uint64(text[n/2])<<(8*(n/2))|uint64(text[n-1])<<(8*(n-1)))
-	default:
-		return mix(h+length, 0)
-	}
-}
-
-func load64(text string) uint64 {
-	_ = text[7]
-	return uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
-		uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
-}
-
-func load32(text string) uint64 {
-	_ = text[3]
-	return uint64(uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24)
-}
-
-// lexeme is a word, a value or a time of an event, or a field's name.
-type lexeme struct {
-	text string
-	// hash is of the text, and marks of the punctuation and structure before it.
-	hash, marks uint64
-	// leaf numbers the event's scalars in order. start is an offset in that scalar.
-	leaf, start int32
-	kind        kind
-	// fixed is set for what is never a placeholder: a field's name, a boolean or a null.
-	fixed bool
-	// isKey is set for a word that = or : follows.
-	isKey bool
-	// isStranger is set for a kindMark that may share a summary only with itself.
-	isStranger bool
-}
-
-// masked is the same for all values, and for all times.
-func (x *lexeme) masked() uint64 {
-	if x.kind == kindWord {
-		return x.hash
-	}
-	return uint64(min(x.kind, kindInteger))
-}
-
-// isLong is true of a value that is too long for a code.
-func (x *lexeme) isLong() bool {
-	return len(x.text) > len("-1073741819") && x.kind != kindAddress && x.kind != kindDecimal && x.text[1] != 'x' && !x.isWordy()
-}
-
-// isBlank is true of any way of writing zero, and of an identifier that stands for none.
-func (x *lexeme) isBlank() bool {
-	if c := x.text[0]; c != '0' && c|0x20 != 'f' {
-		return false
-	}
-	digits := strings.TrimPrefix(x.text, "0x")
-	return strings.Trim(digits, "0-.,:") == "" || strings.Trim(digits, "fF-:") == ""
-}
-
-// isWordy is true of a value that is mostly letters, such as S3UploadFailed.
-func (x *lexeme) isWordy() bool {
-	digits := 0
-	for i := 0; x.kind == kindOpaque && i < len(x.text); i++ {
-		if isDigit(x.text[i]) {
-			digits++
-		}
-	}
-	return x.kind == kindOpaque && 4*digits < len(x.text)
-}
 
 // name is a run of lexemes that nameEnd found.
 type name struct {
@@ -265,29 +181,4 @@ func (l *line) readText(text string, isAgentField bool) {
 			openEnd = 0
 		}
 	}
-}
-
-// number returns a value's size, and its last digit's unit. ok is false for a value
-// that is not written as a quantity.
-func (x *lexeme) number() (value, unit float64, ok bool) {
-	if x.kind != kindInteger && x.kind != kindDecimal {
-		return 0, 0, false
-	}
-	digits, scale, point, seconds := int64(0), 1.0, false, 0.0
-	for i := range len(x.text) {
-		switch c := x.text[i]; {
-		case c == '.' || c == ',':
-			point = true
-		case c == ':':
-			digits, seconds = 0, 60*(seconds+float64(digits))
-		case !isDigit(c) || digits >= 1e15:
-			value, err := strconv.ParseFloat(x.text, 64)
-			return value, 0, err == nil
-		default:
-			if digits = digits*10 + int64(c-'0'); point {
-				scale *= 10
-			}
-		}
-	}
-	return (seconds*scale + float64(digits)) / scale, 1 / scale, true
 }

@@ -82,7 +82,7 @@ func (m *Miner) scan(message string) {
 		} else if !isMark(token) {
 			words++
 		}
-		if len(token) > len(wordPlaceholder) && (strings.Contains(token, wordPlaceholder) || strings.Contains(token, valuePlaceholder)) {
+		if embedsPlaceholder(token) {
 			token = wordPlaceholder // Parse would take it for a mistake
 		}
 		m.tokens, m.spaced, m.key = append(m.tokens, token), append(m.spaced, spaced), append(append(m.key, token...), 0)

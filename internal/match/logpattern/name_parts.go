@@ -29,7 +29,7 @@ func (l *Learner) generalizeName(place uint64, n *name) (kept uint64) {
 		if next, p = n.partEnd(lexemes, first); p == middle {
 			continue
 		}
-		hash := mix(lexemes[first].masked(), wordsOf(lexemes[first+1:next])) // whatever mark comes before
+		hash := mix(lexemes[first].masked(), wordsOf(0, lexemes[first+1:next])) // whatever mark comes before
 		role := l.roleOfPart(mix(place, uint64(p)), hash, lexemes[first:next])
 		if role != varying {
 			l.appendHole(n, open, first)

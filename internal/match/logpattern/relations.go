@@ -1,12 +1,6 @@
 package logpattern
 
-import (
-	"math/bits"
-	"strconv"
-	"strings"
-
-	"weir/pipeline/event"
-)
+import "math/bits"
 
 // Each value is compared with the nearPairs before it that are not constant, and with a twin: one further
 // back that it has equalled. None is more than farthest values back.
@@ -121,34 +115,4 @@ func (l *Learner) compare(p *pair, left, right *operand) {
 	if p.related && p.excess[o%unequal] <= 0 && bits.OnesCount8(p.orders) == 2 {
 		r.surprise = mix(r.surprise, uint64(o))
 	}
-}
-
-// statedRelation is a relation as a summary states it.
-type statedRelation struct {
-	left, right reference
-	order       order
-}
-
-// reference is a field, or the placeholder of that number in its text.
-type reference struct {
-	path        event.Path
-	placeholder int
-}
-
-func parseRelation(text string) (_ statedRelation, ok bool) {
-	for o, sign := range orderSigns {
-		if before, after, found := strings.Cut(text, sign); found {
-			left, leftOK := parseReference(before)
-			right, rightOK := parseReference(after)
-			return statedRelation{left, right, order(o)}, leftOK && rightOK
-		}
-	}
-	return statedRelation{}, false
-}
-
-func parseReference(text string) (_ reference, ok bool) {
-	field, number, _ := strings.Cut(text, "#")
-	path, err := event.ParsePath(field)
-	placeholder, _ := strconv.Atoi(number)
-	return reference{path, placeholder}, err == nil
 }

@@ -1,9 +1,3 @@
-// Package logpattern finds the templates that log messages were printed from,
-// and matches messages against them.
-//
-// A template is a message with placeholders: <#> is a value or a list of them, <*> any
-// one word or value, and a closing <...> the rest of the text. A value is a word
-// with a digit in it, the name of a month or day, or anything unprintable.
 package logpattern
 
 import (
@@ -52,6 +46,11 @@ var classes = func() (table [256]uint8) {
 }()
 
 func isMark(token string) bool { return classes[token[0]] == classMark }
+
+// embedsPlaceholder is true of a longer word with a placeholder in it, such as id<#>.
+func embedsPlaceholder(token string) bool {
+	return len(token) > len(wordPlaceholder) && (strings.Contains(token, wordPlaceholder) || strings.Contains(token, valuePlaceholder))
+}
 
 // scanner splits text into tokens: words, punctuation marks and valuePlaceholder.
 type scanner struct {
@@ -138,10 +137,9 @@ func (s *scanner) isNamedValue(word string) bool {
 	switch word {
 	case wordPlaceholder, restPlaceholder:
 		return !s.template
-	case valuePlaceholder, "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
-		"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun":
+	case valuePlaceholder:
 		return true
 	default:
-		return false
+		return len(word) == 3 && (isMonth(word, 0) || isWeekday(word))
 	}
 }

@@ -14,7 +14,7 @@ import (
 // same words before, and the same word after.
 func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 	lexemes := l.line.lexemes
-	skeleton, context, key := l.line.skeleton(), group, mix(group, 1)
+	skeleton, context := l.line.skeleton(), group
 	// A name's evidence does not depend on the names before it, so all of a line's are learnt at once.
 	nameContext := context
 	l.general = l.general[:0]
@@ -28,7 +28,7 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 		var n *name
 		if len(names) > 0 && names[0].first == i {
 			n, names = &names[0], names[1:]
-			next, marks, hash = n.next, n.marks, wordsOf(lexemes[i:n.next])
+			next, marks, hash = n.next, n.marks, wordsOf(0, lexemes[i:n.next])
 		}
 		role, place := literal, uint64(0)
 		if n != nil || novel < 2 && !x.fixed && x.kind == kindWord {
@@ -85,11 +85,8 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 			nameContext = mix(nameContext, 0)
 		}
 	}
-	for i := range l.general {
-		key = mix(key+l.general[i].marks, l.general[i].masked())
-	}
-	if key = mix(key, l.line.marks); !changed {
-		key = l.line.shape
+	if key = l.line.shape; changed {
+		key = mix(wordsOf(mix(group, 1), l.general), l.line.marks)
 	}
 	if !anyOrdinary {
 		return key, key, changed
@@ -97,8 +94,8 @@ func (l *Learner) generalize(group uint64) (key, kind uint64, changed bool) {
 	return key, mix(kind+group, l.line.marks), changed
 }
 
-// wordsOf is the same for lexemes that differ only in their values and times.
-func wordsOf(lexemes []lexeme) (hash uint64) {
+// wordsOf extends a hash. It is the same for lexemes that differ only in their values and times.
+func wordsOf(hash uint64, lexemes []lexeme) uint64 {
 	for i := range lexemes {
 		hash = mix(hash+lexemes[i].marks, lexemes[i].masked())
 	}
