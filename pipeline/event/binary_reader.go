@@ -128,38 +128,38 @@ func (r *BinaryReader) Value() Value {
 
 // inner reads what appendBinary wrote.
 func (r *BinaryReader) inner() Value {
-	switch kind := Kind(r.byte()); {
-	case kind == KindString || kind == KindBytes:
+	switch kind := Kind(r.byte()); kind {
+	case KindString, KindBytes:
 		text := r.Text()
 		return reference(kind, unsafe.Pointer(unsafe.StringData(text)), len(text))
-	case kind == KindNull:
+	case KindNull:
 		return Value{}
-	case kind == KindBool:
+	case KindBool:
 		return Bool(r.byte() != 0)
-	case kind == KindInt:
+	case KindInt:
 		return Int(r.Int())
-	case kind == KindFloat:
+	case KindFloat:
 		var bits uint64
 		for i, b := range []byte(r.take(8)) {
 			bits |= uint64(b) << (8 * i)
 		}
 		return Float(math.Float64frombits(bits))
-	case kind == KindNumber:
+	case KindNumber:
 		// Its text goes into JSON as it is.
 		text := r.Text()
 		if _, ok := ParseNumber(text); ok {
 			return Number(text)
 		}
-	case kind == KindTime:
+	case KindTime:
 		return Time(r.time())
-	case kind == KindArray:
+	case KindArray:
 		n := r.Count()
 		items := r.arena.Values(n)
 		for range n {
 			items = append(items, r.inner())
 		}
 		return Array(items)
-	case kind == KindObject:
+	case KindObject:
 		n := r.Count()
 		return Object(r.fields(r.arena.Fields(n), n))
 	}
