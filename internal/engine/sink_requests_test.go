@@ -82,7 +82,8 @@ func idsOf(events []event.Event) (ids []int) {
 	return ids
 }
 
-const remoteFile = "drain_timeout: 1h\nsources: {in: {type: test_source}}\nsinks: {out: {type: remote, inputs: in}}"
+// The drain timeout is long enough that no draw of the retry jitter runs into it.
+const remoteFile = "drain_timeout: 24h\nsources: {in: {type: test_source}}\nsinks: {out: {type: remote, inputs: in}}"
 
 func (s *remote) start(t *testing.T) *pipelinetest.Run {
 	return pipelinetest.Start(t, remoteFile, pipeline.Type{Name: "remote", New: func() pipeline.Config { return &remoteConfig{s} }})
