@@ -45,7 +45,7 @@ type Config struct {
 	DropSource  bool                 `yaml:"drop_source" doc:"Remove the field that was read."`
 	Conditional conditional.Settings `yaml:",inline"`
 
-	Separator    string   `yaml:"separator" doc:"What stands between the cells of CSV (a comma if unset), or between pairs (white space if unset)."`
+	Separator    string   `yaml:"separator" doc:"What stands between the cells of CSV (if unset, a comma, or what a header uses), or between pairs (white space if unset)."`
 	KeySeparator string   `yaml:"key_separator" default:"=" doc:"What stands between a key and its value."`
 	Quotes       []string `yaml:"quotes" doc:"Each is one character, or for pairs an opening and a closing one, such as <>. If unset, CSV has double quotes, and pairs have double and single quotes. An empty list means none."`
 	RepeatedKeys string   `yaml:"repeated_keys" default:"array" enum:"array,first,last" doc:"What a key that comes several times in pairs or a query string gets: an array of its values, or one of them."`

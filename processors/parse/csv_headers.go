@@ -1,118 +1,86 @@
 package parse
 
 import (
-	"encoding/binary"
-	"math"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
-	"weir/pipeline"
+	"weir/internal/format/delimited"
 	"weir/pipeline/event"
-	"weir/processors/internal/groups"
-	"weir/processors/internal/stored"
 )
 
-const (
-	snapshotVersion = 1
-	// mostStreams bounds those whose headers are remembered. The least recently read is forgotten.
-	mostStreams = 10_000
-)
-
-// headers remembers the layout of each file or Kafka partition whose last header differed
-// from `columns`. Any other events are one stream.
-type headers struct {
-	env      pipeline.Env
-	byStream groups.Table[layout]
-	// from is the metadata of the event that is being read.
-	from *event.Meta
-	key  []byte
+func (r *csvReader) isHeader(cells []string) bool {
+	return !slices.ContainsFunc(r.named, func(column string) bool { return cellNaming(cells, column) < 0 })
 }
 
-func (h *headers) stream() []byte { return h.streamOf(h.from) }
-
-// streamOf returns a key that is valid until the next call.
-func (h *headers) streamOf(m *event.Meta) []byte {
-	h.key = h.key[:0]
-	if m != nil && m.Origin != nil {
-		h.key = binary.BigEndian.AppendUint32(append(h.key, m.Origin.Topic...), uint32(m.Origin.Partition))
-	} else if m != nil {
-		h.key = append(h.key, m.File...)
+// headerIn reads text as a header: with the separator that is set, or else with any of the usual ones.
+func (r *csvReader) headerIn(text string) (cells []string, separator string) {
+	separators := delimited.Separators
+	if r.Separator != "" || len(r.named) == 1 {
+		separators = []string{r.listed.separator}
 	}
-	return h.key
-}
-
-func (h *headers) layoutOr(listed *layout) *layout {
-	if h.byStream.Len() > 0 {
-		if entry := h.byStream.Find(h.stream()); entry != nil {
-			h.byStream.Touch(entry)
-			return &entry.State
+	for _, separator := range separators {
+		if len(r.named) > 1 && !strings.Contains(text, separator) {
+			continue
+		}
+		cells, rest, err := delimited.Dialect{Separator: separator, Quote: r.quote}.Record(nil, text, event.DefaultMaxFields)
+		if err == nil && strings.TrimSpace(rest) == "" && r.isHeader(cells) {
+			return cells, separator
 		}
 	}
-	return listed
+	return nil, ""
 }
 
-func (h *headers) remember(found layout) {
-	if h.byStream.Len() == 0 {
-		h.notice()
-	}
-	h.byStream.Recent(h.stream(), groups.Limits{Entries: mostStreams, Bytes: math.MaxInt}, func(*groups.Entry[layout]) {}).State = found
-}
-
-func (h *headers) forget() {
-	if entry := h.byStream.Find(h.stream()); entry != nil {
-		h.byStream.Remove(entry)
-	}
-}
-
-func (h *headers) notice() {
-	h.env.Notice("column_order", "a header names the columns in another order than `columns` does; the rows under it are read by the header's order")
-}
-
-// csvParser is a parser whose headers survive a restart in the middle of a file.
-type csvParser struct {
-	*parser
-	reader *csvReader
-}
-
-func (p csvParser) Process(events []event.Event, out pipeline.Emitter) {
-	for i := range events {
-		p.reader.from, p.reader.top.next = events[i].Meta, events[i+1:]
-		p.reader.enterStream()
-		p.parser.Process(events[i:i+1], out)
-	}
-	p.reader.from, p.reader.top.next = nil, nil
-}
-
-// Snapshot implements pipeline.Stateful.
-func (p csvParser) Snapshot(w *event.BinaryWriter) {
-	w.Int(snapshotVersion)
-	p.reader.byStream.Snapshot(w, func(entry *groups.Entry[layout]) {
-		for _, cell := range entry.State.cells {
-			w.Int(int64(cell))
-		}
-	})
-}
-
-// Restore implements pipeline.Stateful.
-func (p csvParser) Restore(r *event.BinaryReader) error {
-	if err := stored.CheckVersion(r, snapshotVersion); err != nil {
+// follow reads the rows under a header by its order and its separator.
+func (r *csvReader) follow(header []string, separator string) error {
+	r.passHeader()
+	found := layout{separator: separator, width: r.listed.width}
+	if err := r.checkWidth(header, &found); err != nil {
 		return err
 	}
-	return p.reader.byStream.Restore(r, func(entry *groups.Entry[layout]) error {
-		at := &entry.State
-		at.width = p.reader.listed.width
-		for range p.reader.named {
-			cell := int(r.Int())
-			if cell < 0 || cell >= event.DefaultMaxFields {
-				return stored.ErrMismatch
-			}
-			at.cells, at.width = append(at.cells, cell), max(at.width, cell+1)
+	for i, column := range r.named {
+		at := r.listed.cells[i]
+		if best := cellNaming(header, column); header[at] != column && (header[best] == column || !delimited.SameName(header[at], column)) {
+			at = best
 		}
-		p.reader.notice()
-		return nil
-	})
+		found.cells, found.width = append(found.cells, at), max(found.width, at+1)
+	}
+	switch inOrder := slices.Equal(found.cells, r.listed.cells); {
+	case inOrder && separator == r.listed.separator:
+		r.forget()
+	case len(r.named) == 1: // One word may as well be data.
+		return errors.New("it may be a header that has the column in another place than `columns` does; name a second column")
+	default:
+		r.remember(found, inOrder)
+	}
+	return noRow("csv_header")
 }
 
-// Size implements pipeline.Stateful.
-func (p csvParser) Size() int {
-	const cellBytes = 8
-	return p.reader.byStream.Bytes() + p.reader.byStream.Len()*len(p.reader.named)*cellBytes
+// partialHeader is for a stream's first record. It returns nil unless that names most of the columns.
+func (r *csvReader) partialHeader(cells []string) error {
+	var missing []string
+	inPlace := len(cells) >= r.listed.width
+	for i, column := range r.named {
+		if cellNaming(cells, column) < 0 {
+			missing = append(missing, column)
+		} else {
+			inPlace = inPlace && delimited.SameName(cells[r.listed.cells[i]], column)
+		}
+	}
+	if found := len(r.named) - len(missing); found < 2 || found <= len(missing) {
+		return nil
+	}
+	if r.passHeader(); !inPlace {
+		return fmt.Errorf("it seems to be a header, but has no column %q, and the others are not where `columns` has them; make `columns` agree with it", missing[0])
+	}
+	r.forget()
+	return noRow("csv_header")
+}
+
+func cellNaming(cells []string, column string) int {
+	if i := slices.Index(cells, column); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(cells, func(cell string) bool { return delimited.SameName(cell, column) })
 }

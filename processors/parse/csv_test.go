@@ -43,7 +43,22 @@ func TestAFieldMayBeMetadata(t *testing.T) {
 	}
 }
 
-func TestWhatStandsAboveAHeaderIsNoSilentRow(t *testing.T) {
+func TestRowsFollowTheirOwnFilesSeparator(t *testing.T) {
+	p := pipelinetest.NewProcessor(t, Type, "format: csv\ncolumns: [host, took_ms]\ndrop_source: true")
+	p.Process(linesOf("excel", `"Host";"Took (ms)"`, "a;1,5")...)
+	p.Process(linesOf("plain", `a,"1,5"`)...)
+	p.Recover()
+	p.Process(linesOf("excel", "a;1,5", "tookMs\thost", "1,5\ta", "host,took_ms", `a,"1,5"`)...)
+	if got := strings.Join(pipelinetest.JSON(p.Take("")), ""); got != strings.Repeat(`{"host":"a","took_ms":"1,5"}`, 5) {
+		t.Errorf("got %s, and errors %v", got, p.Take("errors"))
+	}
+	set := pipelinetest.NewProcessor(t, Type, "format: csv\ncolumns: [a, b]\nseparator: ','")
+	if set.Process(linesOf("excel", "a;b", "1;2")...); len(set.Take("errors")) != 2 {
+		t.Error("a separator that is set gave way to a header's")
+	}
+}
+
+func TestWhatSurroundsATableIsNoSilentRow(t *testing.T) {
 	for name, c := range map[string]struct {
 		batches               [][]string
 		rows, errors, notices int
@@ -54,6 +69,15 @@ func TestWhatStandsAboveAHeaderIsNoSilentRow(t *testing.T) {
 		"a title on its own":  {[][]string{{"Report,,"}, {"a,b,c", "1,2,3"}}, 2, 0, 1},
 		"no header":           {[][]string{{"1,,", "1,2,3"}}, 2, 0, 0},
 		"files joined by cat": {[][]string{{"a,b,c", "1,,", "a,b,c", "1,2,3"}}, 2, 0, 0},
+		"a renamed column":    {[][]string{{"a,b,See", "1,2,3"}}, 1, 0, 0},
+		"renamed and moved":   {[][]string{{"b,a,See", "1,2,3"}}, 1, 1, 0},
+		"all renamed":         {[][]string{{"x,y,z"}, {"1,2,3"}}, 2, 0, 1},
+		"units":               {[][]string{{"a,b,c", ",ms,kB"}, {"web,2,3"}}, 2, 0, 1},
+		"only words":          {[][]string{{"a,b,c", "u,v,w", "x,y,z"}}, 2, 0, 0},
+		"a missing number":    {[][]string{{"a,b,c", "web,-,3", "db,2,3"}}, 2, 0, 0},
+		"totals":              {[][]string{{"a,b,c", "web,up,3", "db,up,4", "Total:,,7"}}, 2, 1, 0},
+		"totals or a row":     {[][]string{{"a,b,c", "web,2,3", `TOTAL,2,"1,300.5"`}}, 2, 0, 1},
+		"a row called total":  {[][]string{{"a,b,c", "web,up,3", "total,up,3"}}, 2, 0, 0},
 		"a cell of two lines": {[][]string{{`"one`, `two",2,3`, `27",2,3`}}, 1, 2, 0},
 	} {
 		p := pipelinetest.NewProcessor(t, Type, "format: csv\ncolumns: [a, b, c]")

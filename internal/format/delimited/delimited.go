@@ -15,6 +15,9 @@ type Dialect struct {
 	Quote byte
 }
 
+// Separators are those that spreadsheets and databases write.
+var Separators = []string{",", ";", "\t", "|"}
+
 // ErrTooManyCells is for a record that is longer than the caller allows.
 var ErrTooManyCells = errors.New("it has too many cells")
 

@@ -45,3 +45,17 @@ func FuzzRecord(f *testing.F) {
 		}
 	})
 }
+
+func TestSameName(t *testing.T) {
+	for other, want := range map[string]bool{
+		"durationMs": true, " Duration (MS)": true, "duration-ms": true, "duration（ms）": true,
+		"duration": false, "duration_ms_2": false, "duration%ms": false, "": false,
+	} {
+		if SameName("duration_ms", other) != want || SameName(other, "duration_ms") != want {
+			t.Errorf("%q: want %v", other, want)
+		}
+	}
+	if SameName("", "-") {
+		t.Error("cells with no name are the same name")
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"weir/internal/format/delimited"
 	"weir/pipeline/event"
 )
 
@@ -117,5 +118,5 @@ func find[T any](columns []T, nameOf func(T) string, name string) int {
 	if i := slices.IndexFunc(columns, func(c T) bool { return nameOf(c) == name }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(columns, func(c T) bool { return strings.EqualFold(nameOf(c), name) })
+	return slices.IndexFunc(columns, func(c T) bool { return delimited.SameName(nameOf(c), name) })
 }

@@ -10,9 +10,6 @@ import (
 	"weir/pipeline/event"
 )
 
-// separators are those that spreadsheets and databases write.
-var separators = []string{",", ";", "\t", "|"}
-
 // mostTitleLines is how far down the header may be.
 const mostTitleLines = 20
 
@@ -42,7 +39,7 @@ func findHeader(text string, keys []string) (*csvReader, error) {
 	for range mostTitleLines {
 		text = strings.TrimLeft(text, "\r\n")
 		var widest []string
-		for _, separator := range separators {
+		for _, separator := range delimited.Separators {
 			r := &csvReader{dialect: delimited.Dialect{Separator: separator, Quote: '"'}, rest: text}
 			var err error
 			if r.header, err = r.next(nil); err == nil && !slices.ContainsFunc(keys, func(key string) bool { return r.column(key) < 0 }) {
