@@ -58,7 +58,9 @@ func TestMistakesNameTheirFile(t *testing.T) {
 		"b.yaml:1:1: expected `key: value` settings":                  {"a.yaml": source + sink, "b.yaml": "- x"},
 		"indent with spaces, not tabs\nc.yaml:2:1: not valid YAML":    {"a.yaml": source, "b.yaml": "a:\n\tb: c", "c.yaml": "a:\n\tb: c"},
 		"b.yaml:2:3: processors.e: t.csv: line 2 has 1 cells":         {"a.yaml": source, "t.csv": "k,v\na", "b.yaml": "processors:\n  e:\n    {type: enrich, inputs: in, file: t.csv, match: {k: k}}\nsinks: {o: {type: console, inputs: e}}"},
-		"holds no .yaml or .yml file; subdirectories are not read":    {"a.toml": ""},
+		"a.toml holds part of a pipeline":                             {"a.toml": "[sinks.out]\ntype = 'console'", "b.yaml": ""},
+		"a.JSON holds part of a pipeline":                             {"a.JSON": `{"sinks": {"out": {"type": "console"}}}`, "b.yaml": ""},
+		"holds no .yaml or .yml file; subdirectories are not read":    {"a.toml": "", "table.json": `{"sinks": {"kitchen": 2}}`},
 	} {
 		dir := directory(t, files)
 		if _, err := (Loader{}).Load(dir); err == nil || !strings.Contains(strings.ReplaceAll(err.Error(), dir+"/", ""), want) {

@@ -1,11 +1,13 @@
 package configfile
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,15 +56,34 @@ func listYAML(dir string) (paths []string, _ error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		extension := strings.ToLower(filepath.Ext(entry.Name()))
-		if (extension == ".yaml" || extension == ".yml") && !strings.HasPrefix(entry.Name(), ".") {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		switch path := filepath.Join(dir, entry.Name()); strings.ToLower(filepath.Ext(path)) {
+		case ".yaml", ".yml":
+			paths = append(paths, path)
+		case ".json", ".toml":
+			if holdsNodes(path) {
+				return nil, fmt.Errorf("%s holds part of a pipeline, but only .yaml and .yml files are read; rewrite it as YAML, which JSON already is, or move it away", path)
+			}
 		}
 	}
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("%s holds no .yaml or .yml file; subdirectories are not read", dir)
 	}
 	return paths, nil
+}
+
+// holdsNodes tells a pipeline in JSON or TOML from a lookup table or another program's file.
+func holdsNodes(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	const section = `(?:sources|processors|transforms|sinks)`
+	const inJSON, inTOML = `"` + section + `"\s*:\s*\{\s*"[^"]+"\s*:\s*\{\s*"(?:type|inputs)"`, `(?m)^\s*\[` + section + `[.\]]`
+	return regexp.MustCompile(inJSON + "|" + inTOML).MatchReader(bufio.NewReader(io.LimitReader(file, 1<<16)))
 }
 
 // part is one file of a Document. The lines of all its files are numbered as if they
