@@ -19,9 +19,21 @@ type reading struct {
 // between the date and a problem's level that is not in capitals or brackets.
 const headerWords = 2
 
-var inWord = func() (table [256]bool) {
+// A word is all ASCII, or has none. So a no-break space or a full-width colon ends a level's
+// name, and so does Chinese text that follows it with no space.
+const (
+	betweenWords = iota
+	asciiWord
+	otherWord
+)
+
+var wordOf = func() (table [256]uint8) {
 	for c := range table {
-		table[c] = c >= 0x80 || isDigit(byte(c)) || isUpper(byte(c)&^0x20) || strings.IndexByte("_-.@$", byte(c)) >= 0
+		if c >= 0x80 {
+			table[c] = otherWord
+		} else if isDigit(byte(c)) || isUpper(byte(c)&^0x20) || strings.IndexByte("_-.@$", byte(c)) >= 0 {
+			table[c] = asciiWord
+		}
 	}
 	return table
 }()
@@ -139,8 +151,8 @@ func skipNumbers(line string) (end int, found bool) {
 // beforeNextPair skips to the next word after i that may be a key.
 func beforeNextPair(line string, i int) int {
 	for end := indexOfPairMark(line, i+1); end < len(line); end = indexOfPairMark(line, end+1) {
-		if inWord[line[end-1]] {
-			for end > i && inWord[line[end-1]] {
+		if wordOf[line[end-1]] == asciiWord {
+			for end > i && wordOf[line[end-1]] == asciiWord {
 				end--
 			}
 			// The word may start with the end of a colour, which nextWord must see whole.
@@ -171,13 +183,13 @@ func indexOfPairMark(line string, i int) int {
 }
 
 func nextWord(line string, i int) (start, end int) {
-	for i < len(line) && !inWord[line[i]] {
+	for i < len(line) && wordOf[line[i]] == betweenWords {
 		if line[i] == 0x1b { // a colour, which ends in m
 			i += max(strings.IndexByte(line[i:min(i+16, len(line))], 'm'), 0)
 		}
 		i++
 	}
-	for end = i; end < len(line) && inWord[line[end]]; end++ {
+	for end = i; end < len(line) && wordOf[line[end]] == wordOf[line[i]]; end++ {
 	}
 	return i, end
 }
