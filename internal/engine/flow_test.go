@@ -94,7 +94,7 @@ sinks: {out: {type: test_sink, inputs: in, down: true, queue: {max_size: 1MiB}}}
 				send(r, strings.Repeat("x", 300<<10))
 			}
 		}()
-		advance(time.Second)
+		advance(time.Minute) // the queue may wait a second before each spill
 		expectStats(t, r, "out", func(n engine.NodeStatus) bool { return n.Retries > 1 })
 		if status := r.Status(); status.Memory.Bytes > status.Memory.Limit || status.Node("in").In > 12 || !status.Node("out").SinkQueue.Full {
 			t.Errorf("%d events and %d bytes are in flight", status.Node("in").In, status.Memory.Bytes)
