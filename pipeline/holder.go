@@ -2,14 +2,7 @@ package pipeline
 
 import "weir/pipeline/event"
 
-// HolderConfig builds a Holder. Its Traits.Window is how long that usually keeps an event,
-// and windows downstream wait that much longer.
-type HolderConfig interface {
-	ProcessorConfig
-	HoldsEvents()
-}
-
-// Holder is a Windowed that keeps an event for as long as it chooses, and not until a window
+// Holder is a Windowed with Traits.Holds. It keeps an event for as long as it chooses, and not until a window
 // ends. The engine builds one, gives it every event through Hold, and calls Flush only for an
 // early flush. What it emits keeps its time.
 //

@@ -38,6 +38,9 @@ type Traits struct {
 	Stateless bool
 	// Window, a whole number of seconds, marks a processor that is a Windowed.
 	Window time.Duration
+	// Holds marks a Holder. Window is then how long it usually keeps an event, and windows
+	// downstream wait that much longer.
+	Holds bool
 	// SetsTime marks a processor that may change Event.Time. The engine derives a new
 	// watermark from what it emits.
 	SetsTime bool

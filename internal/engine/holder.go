@@ -23,7 +23,7 @@ func holdSeconds(interval int64) int64 { return interval + 1 }
 // longestHold is that of the holders downstream, or 0.
 func (f *feed) longestHold() (seconds int64) {
 	for _, n := range f.windows {
-		if _, holds := n.node.Config.(pipeline.HolderConfig); holds {
+		if n.node.Traits.Holds {
 			seconds = max(seconds, holdSeconds(int64(n.node.Traits.Window/time.Second)))
 		}
 	}
@@ -36,14 +36,6 @@ func (f *feed) watermark(now int64) watermark {
 		w.second -= f.longestHold()
 	}
 	return w
-}
-
-// isHolder looks at the first processor, which is a spare until it is used.
-func (ws *windows) isHolder() bool {
-	if len(ws.spare) > 0 {
-		_, ws.holds = ws.spare[0].(pipeline.Holder)
-	}
-	return ws.holds
 }
 
 func (ws *windows) processInHolder(events []event.Event, held *token, now clock, out *emitter) {

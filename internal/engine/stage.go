@@ -65,8 +65,11 @@ func newStage(env *env) (*stage, error) {
 	if !ok {
 		return nil, fmt.Errorf("it declares a Window, but %T is not a pipeline.Windowed", processor)
 	}
+	if _, ok := processor.(pipeline.Holder); node.Traits.Holds && !ok {
+		return nil, fmt.Errorf("it declares Holds, but %T is not a pipeline.Holder", processor)
+	}
 	s.windows = &windows{
-		interval: int64(node.Traits.Window / time.Second), distinct: node.Traits.Aggregates,
+		interval: int64(node.Traits.Window / time.Second), distinct: node.Traits.Aggregates, holds: node.Traits.Holds,
 		spare: []pipeline.Windowed{first}, second: unknownTime.second,
 		build: func() (pipeline.Windowed, error) {
 			processor, err := s.build()

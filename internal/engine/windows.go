@@ -28,7 +28,7 @@ type windows struct {
 	// distinct is set if results must not share a timestamp, unless additive allows it.
 	distinct bool
 	additive pipeline.Additive // may be nil
-	// holds is set for a pipeline.Holder, which has a single window. Ask isHolder.
+	// holds is set for a pipeline.Holder, which has a single window.
 	holds bool
 
 	open  []*window // by key
@@ -90,7 +90,7 @@ func (ws *windows) find(key windowKey) (int, bool) {
 
 // process gives each run of events to its window. held is the token of them all.
 func (ws *windows) process(events []event.Event, held *token, now clock, out *emitter) {
-	if ws.isHolder() {
+	if ws.holds {
 		ws.processInHolder(events, held, now, out)
 		return
 	}
@@ -215,7 +215,7 @@ func (ws *windows) noteIfAhead(w *window, now clock) {
 
 // flushDue flushes the windows that the watermark has passed, or whose time is up.
 func (ws *windows) flushDue(now clock, out *emitter) (results []result) {
-	if ws.isHolder() {
+	if ws.holds {
 		return ws.releaseDue(now, out)
 	}
 	ws.open = slices.DeleteFunc(ws.open, func(w *window) bool {
@@ -234,7 +234,7 @@ func (ws *windows) flushDue(now clock, out *emitter) (results []result) {
 
 // flushExcess keeps the open windows within a limit. A processor bounds a single one itself.
 func (ws *windows) flushExcess(limit int, out *emitter) (results []result) {
-	if ws.isHolder() {
+	if ws.holds {
 		return ws.flushOutbox(out)
 	}
 	for len(ws.open) > mostWindows || len(ws.open) > 1 && ws.size > limit {
@@ -247,7 +247,7 @@ func (ws *windows) flushExcess(limit int, out *emitter) (results []result) {
 
 // flushAll is an early flush. It ends the window that the clock is in at the next whole second.
 func (ws *windows) flushAll(now clock, out *emitter) (results []result) {
-	if ws.isHolder() {
+	if ws.holds {
 		return ws.releaseAll(out)
 	}
 	for _, w := range ws.open {
@@ -303,16 +303,15 @@ func (ws *windows) restoreTimestamps(r *event.BinaryReader) int {
 }
 
 func (ws *windows) restore(r *event.BinaryReader, events []int64, held *token, now clock) error {
-	holds := ws.isHolder()
 	for i := range ws.restoreTimestamps(r) {
-		w, err := ws.obtain(windowKey{r.Int(), r.Bool()}, r.Int(), holds, now)
+		w, err := ws.obtain(windowKey{r.Int(), r.Bool()}, r.Int(), ws.holds, now)
 		if err == nil {
 			err = cmp.Or(w.processor.Restore(r), r.Err())
 		}
 		if err != nil {
 			return fmt.Errorf("restoring a window: %w", err)
 		}
-		if holds {
+		if ws.holds {
 			ws.measureHolder(w)
 		} else if i < len(events) {
 			ws.hold(w, events[i])

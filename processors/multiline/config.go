@@ -29,11 +29,8 @@ type Config struct {
 
 // Traits implements pipeline.Config.
 func (c *Config) Traits() pipeline.Traits {
-	return pipeline.Traits{Accepts: pipeline.Logs, Window: max(c.Timeout+time.Second-1, time.Second).Truncate(time.Second), Concatenates: true}
+	return pipeline.Traits{Accepts: pipeline.Logs, Window: max(c.Timeout+time.Second-1, time.Second).Truncate(time.Second), Holds: true, Concatenates: true}
 }
-
-// HoldsEvents implements pipeline.HolderConfig.
-func (*Config) HoldsEvents() {}
 
 // NewProcessor implements pipeline.ProcessorConfig.
 func (c *Config) NewProcessor(env pipeline.Env) (pipeline.Processor, error) {

@@ -17,6 +17,8 @@ type group struct {
 	arena  event.Arena
 	meta   *event.Meta
 	time   int64 // of its latest event
+	// With expire_after, batch is that of its first event, and its silence counts from quietSince.
+	batch, quietSince int64
 
 	events int
 	count  int64 // events, with those that earlier reducers merged into them

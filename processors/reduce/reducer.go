@@ -39,6 +39,9 @@ type reducer struct {
 	open   groups.Table[group]
 	names  [indexAbove]string
 
+	// With expire_after, batch is the one in hand, and earliest the first that went into its output.
+	batch, earliest int64
+
 	maxMemory int // for this batch
 	space     scratch
 	newFields []int // positions, in the current event, of fields that its group lacks
@@ -79,7 +82,7 @@ func (r *reducer) take(e event.Event, out pipeline.Emitter) (reason string, err 
 	key, _ := r.key.Of(e)
 	current := r.open.Find(key)
 	var joined *group
-	if current != nil && !starts {
+	if current != nil && !starts && !r.expiredBy(&current.State, e.Time) {
 		joined = &current.State
 	}
 	if err := r.readValues(e, joined); err != nil {
@@ -141,7 +144,7 @@ func (r *reducer) start(key []byte, first event.Event) *entry {
 	g := &current.State
 	g.fields = make([]event.Field, 0, len(first.Fields())+1)
 	g.slots = make([]slot, len(r.rules))
-	g.meta, g.time = mergedMeta(first.Meta), first.Time
+	g.meta, g.time, g.batch = mergedMeta(first.Meta), first.Time, r.batch
 	metaBytes := groups.MetaFootprint(g.meta) // a Kafka record's limit covers its key and headers
 	g.size = len("{}") + metaBytes
 	if r.config.CountField != "" {
@@ -189,6 +192,7 @@ func (r *reducer) merge(e event.Event, current *entry, count int64, growth int) 
 	g, memory := &current.State, 0
 	g.events++
 	g.time = max(g.time, e.Time)
+	g.quietSince = g.time
 	g.count += count
 	g.size += growth
 	for _, i := range r.newFields {
@@ -241,6 +245,7 @@ func (r *reducer) makeRoom(out pipeline.Emitter) {
 func (r *reducer) emit(current *entry, out pipeline.Emitter) {
 	r.open.Remove(current)
 	g := &current.State
+	r.earliest = min(r.earliest, g.batch)
 	if r.config.CountField != "" {
 		g.fields = event.Put(g.fields, r.config.CountField, event.Int(g.count))
 	}
