@@ -20,8 +20,9 @@ type encoder struct {
 	cfg    *Config
 	sender netip.Addr
 	// address is sender as text.
-	address string
-	parser  syslog.Parser
+	address      string
+	parser       syslog.Parser
+	readsHeaders bool
 	// checkedAt is when the parser last forgot its times.
 	checkedAt time.Time
 	// invalid counts the messages that were not valid in their charset.
@@ -29,7 +30,7 @@ type encoder struct {
 }
 
 func newEncoder(cfg *Config, sender netip.Addr) *encoder {
-	e := &encoder{cfg: cfg}
+	e := &encoder{cfg: cfg, readsHeaders: cfg.Decoding != "text"}
 	e.setSender(sender)
 	e.parser.Timestamps.Zone = cfg.Zone
 	return e
@@ -55,7 +56,7 @@ func (e *encoder) appendFrame(dst []byte, text string, truncated bool) []byte {
 		e.invalid++
 	}
 	dst, start := intake.OpenFrame(dst)
-	if dst = event.OpenFieldList(dst); e.parser.Parse(text) {
+	if dst = event.OpenFieldList(dst); e.readsHeaders && e.parser.Parse(text) {
 		dst, text = e.parser.ListHeader(dst, e.address), e.parser.Text()
 	}
 	if e.cfg.IncludeSender {

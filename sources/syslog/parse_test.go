@@ -89,6 +89,13 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestAsTextNoHeaderIsRead(t *testing.T) {
+	const line = "<38>Jan  2 11:00:00 router sshd[77]: Failed password"
+	if got := newEncoder(&Config{Decoding: "text"}, netip.Addr{}).json(line); got != `{"message":"`+line+`"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestLocalTimes(t *testing.T) {
 	for now, want := range map[string]string{"2026-10-25T00:31:00Z": "2026-10-25T00:30:00Z", "2026-10-25T01:31:00Z": "2026-10-25T01:30:00Z"} {
 		reference, _ := time.Parse(time.RFC3339, now)
