@@ -87,12 +87,13 @@ func (s *sink) settle(payload pipeline.Payload, response httpsend.Response, bega
 		s.refusals.Accepted(began)
 	}
 	var delivered []int
+	var duplicates int
 	var unsettled *result
 	var class pipeline.ErrorClass
 	for i, r := range results {
 		if duplicate := r.Status == http.StatusConflict && !s.cfg.replaces(); duplicate || r.isStored() {
 			if duplicate {
-				s.env.Count("already_stored", 1)
+				duplicates++
 			}
 			// A resent item would replace those after it, unless they follow it again.
 			if unsettled == nil || !s.cfg.replaces() {
@@ -104,6 +105,7 @@ func (s *sink) settle(payload pipeline.Payload, response httpsend.Response, bega
 			unsettled, class = &results[i], own
 		}
 	}
+	s.noteDuplicates(duplicates)
 	if unsettled == nil {
 		return nil
 	}
@@ -141,5 +143,16 @@ func withClass(class pipeline.ErrorClass, cause error) error {
 		return pipeline.Suspect(cause)
 	default:
 		return cause
+	}
+}
+
+// noteDuplicates has a notice for the user's own IDs, which may be shared by documents that differ.
+func (s *sink) noteDuplicates(n int) {
+	if n == 0 {
+		return
+	}
+	if s.env.Count("already_stored", n); !s.cfg.ID.IsZero() {
+		s.env.Notice("id", "some events were not written, because a document with their `id` exists; that is right after a retry or a crash, "+
+			"but if different events share an ID, make it unique, or set `action: index` to keep the last")
 	}
 }

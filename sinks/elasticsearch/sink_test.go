@@ -129,6 +129,14 @@ func TestALostReplyRepeatsNothingAndIdenticalLinesStay(t *testing.T) {
 	}
 }
 
+func TestASharedIDRaisesANotice(t *testing.T) {
+	c := newCluster(t, nil)
+	run := c.deliver(t, "id: '{{ k }}'", pipelinetest.Events(t, `{"k":1,"v":"first"}`, `{"k":1,"v":"second"}`)...)
+	if len(c.stored()) != 1 || !strings.Contains(run.Log(), "action: index") {
+		t.Errorf("stored %q, and logged %s", c.stored(), run.Log())
+	}
+}
+
 func TestAKafkaRecordKeepsItsID(t *testing.T) {
 	c := newCluster(t, nil)
 	e := pipelinetest.Lines("same")[0]
