@@ -31,6 +31,12 @@ func TestWhatNothingExpandsIsRefused(t *testing.T) {
 		withSink(`type: datadog_logs, api_key: abcdefgh, service: "{{ app }}"`):                            "would not be filled in",
 		withSink(`type: elasticsearch, url: "http://localhost", index: "{{ app }}-%Y.%m.%d"`):              "format_time",
 		withSink(`type: file, path: "%Y-%m-%d.log"`):                                                       "format_time",
+		withSink(`type: file, path: "o-%F.log"`):                                                           "format_time",
+		withSink(`type: loki, url: "http://localhost", labels: {l: .level}`):                               "{{ level }}",
+		withProcessor(`type: grok, pattern: "r'^(?P<w>[a-z]+)'"`):                                          "leave them out",
+		withProcessor(`type: transform, set: {m: 'replace(m, "[0-9]+", "N")'}`):                            "replace_regex",
+		withProcessor(`type: transform, set: {m: 'split(m, "\\s+")'}`):                                     "split_regex",
+		withProcessor(`type: transform, set: {m: 'truncate(m, 4, true)'}`):                                 "no true or false",
 		withSink(`type: file, path: "*.log"`):                                                              "exact names",
 		withProcessor(`type: transform, remove_headers: [x-*]`):                                            "exact names",
 		withProcessor(`type: transform, remove: "password, token"`):                                        "write a list as [a, b]",
@@ -51,6 +57,9 @@ func TestWhatNothingExpandsIsRefused(t *testing.T) {
 func TestTextThatOnlyLooksExpandableIsAccepted(t *testing.T) {
 	for _, yaml := range []string{
 		withSink(`type: http, url: "http://localhost/a*", headers: {Accept: "*/*", X-Key: "${KEY}"}`),
+		withSink(`type: http, url: "http://localhost/%F0%9F%8C%8A/%FF"`),
+		withSink(`type: file, path: .hidden`),
+		withProcessor(`type: transform, set: {m: 'replace(replace(m, "[INFO]", ""), "C:\\dev\\src", "")'}`),
 		withProcessor(`type: transform, mask: a, mask_with: "{{hidden}}", rename: {count(*): n}`),
 		withProcessor(`type: transform, remove: ["a, b", '["$"].a']`),
 		withProcessor(`type: filter, condition: '!a == true && int(b) in [1, "x"] && (n < 200 || n > 299) && m >= 1 && m <= 1'`),

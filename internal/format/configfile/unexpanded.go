@@ -17,8 +17,11 @@ import (
 
 var (
 	placeholder = regexp.MustCompile(`\{\{\s*[\pL_@.$"(][^{}]*\}\}`)
-	dateLayout  = regexp.MustCompile(`%Y\W?%m`)
-	webAddress  = regexp.MustCompile(`^[a-z0-9]+://`)
+	dateLayout  = regexp.MustCompile(`%[YyGmVjFH]($|[^\pL\d])`)
+	// bareField and vrlPattern are as Vector's users write a field and a pattern.
+	bareField  = regexp.MustCompile(`^\.[a-z_@][\w.]*$`)
+	vrlPattern = regexp.MustCompile(`^r'.+'$`)
+	webAddress = regexp.MustCompile(`^[a-z0-9]+://`)
 	// destination matches the settings in which other tools expand a date.
 	destination = regexp.MustCompile(`(^|_)(path|url|endpoint|index|table|topic|prefix)$`)
 	// naming matches the settings that name things which already exist, and so invite a wildcard.
@@ -61,10 +64,17 @@ func (d *Document) checkUnexpanded(node *yaml.Node, text string, t reflect.Type,
 
 func unexpanded(written, text string, t reflect.Type, path string, tag reflect.StructTag) (string, error) {
 	name, doc := tag.Get("yaml"), tag.Get("doc")
+	isTemplate, isMapValue := t.Implements(templateType), !strings.HasSuffix(strings.TrimRight(path, "[0123456789]"), name)
+	switch {
+	case strings.HasPrefix(path, "tests[") || t == secretType:
+	case isTemplate && isMapValue && bareField.MatchString(written):
+		return text, event.Slipf(`this is the same text for every event; for the field write {{ %s }}, and for the text, {{ "%s" }}`, written[1:], written)
+	case matching.MatchString(name) && vrlPattern.MatchString(written):
+		return text, event.Slip("the r and the quotes would be part of the pattern; leave them out")
+	}
 	if !strings.ContainsAny(written, "{%*") || tag.Get("literal") == "true" || matching.MatchString(name) || strings.HasPrefix(path, "tests[") {
 		return text, nil
 	}
-	isTemplate := t.Implements(templateType)
 	// A type that parses its own text has its own rules, but an address is only ever an address.
 	if isText(t) && t != secretType && !isTemplate && !webAddress.MatchString(text) {
 		return text, nil
@@ -77,16 +87,15 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 	fixed := placeholder.ReplaceAllString(outside, "")
 	if destination.MatchString(name) && t != secretType && dateLayout.MatchString(fixed) {
 		if isTemplate {
-			return text, event.Slip(`%Y would be written as it is; for the event's date, write {{ format_time(meta.time, "%Y-%m-%d") }}`)
+			return text, event.Slip(`the date layout would be written as it is; for the event's date, write {{ format_time(meta.time, "%Y-%m-%d") }}`)
 		}
 		if !strings.Contains(doc, "%Y") {
-			return text, event.Slip("this setting is the same for every event, so %Y would be written as it is; remove the date")
+			return text, event.Slip("this setting is the same for every event, so the date layout would be written as it is; remove the date")
 		}
 	}
 	if !isTemplate {
 		text = strings.ReplaceAll(text, literalBraces, "{{")
 	}
-	isMapValue := !strings.HasSuffix(strings.TrimRight(path, "[0123456789]"), name)
 	if t.Kind() != reflect.String && !isTemplate || isMapValue || !naming.MatchString(name) || offersWildcards.MatchString(doc) {
 		return text, nil
 	}

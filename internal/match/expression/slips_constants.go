@@ -123,7 +123,16 @@ func (p *patcher) checkPattern(node ast.Node) {
 
 // checkArguments looks at a parsed call that has the right number of arguments.
 func (p *patcher) checkArguments(name string, args []ast.Node) {
+	for i, arg := range args {
+		if _, isFlag := arg.(*ast.BoolNode); isFlag && i > 0 {
+			p.slipped(arg, "%s takes no true or false; docs/concepts/expressions.md gives its arguments", name)
+		}
+	}
 	switch name {
+	case "replace", "split", "splitAfter":
+		if text, ok := args[1].(*ast.StringNode); ok && patternSyntax.MatchString(text.Value) {
+			p.slipped(text, "%s looks for this very text; for a pattern, use %s_regex", name, strings.TrimSuffix(name, "After"))
+		}
 	case "in_cidr":
 		if texts := textsOf(args[0]); texts != nil && strings.Contains(texts[0].Value, "/") {
 			p.slipped(args[0], `the address comes first, as in in_cidr(ip, "10.0.0.0/8")`)
@@ -135,6 +144,9 @@ func (p *patcher) checkArguments(name string, args []ast.Node) {
 		p.checkPattern(args[1])
 	}
 }
+
+// patternSyntax matches a class that stands alone or is repeated, such as \d or [a-z]+, which no plain text has.
+var patternSyntax = regexp.MustCompile(`^\\[dswDSW]$|\\[dswDSW](?:[+*]|\{\d)|\[\^?[^\]]+\][+*]|^\[\^?(?:\w-\w)+\]$`)
 
 // groupReference matches $1, $name and ${name}, and also $$ and the \1 of other languages.
 var groupReference = regexp.MustCompile(`\$\$|\$(\w+)|\$\{(\w+)\}|\\([1-9])`)
