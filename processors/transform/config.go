@@ -19,7 +19,7 @@ import (
 
 // stepOrder lists the settings that each make a step.
 var stepOrder = []string{
-	"drop", "unwrap_debezium", "extract", "binary_number", "wrap", "replace", "merge", "set", "remove_headers", "add_headers", "key_from", "keep", "remove", "rename",
+	"log", "drop", "unwrap_debezium", "extract", "binary_number", "wrap", "replace", "merge", "set", "remove_headers", "add_headers", "key_from", "keep", "remove", "rename",
 	"cast", "cast_whole", "convert_time", "mask", "flatten", "set_schema", "rewrite_topic", "dated_topic", "steps",
 }
 
@@ -56,6 +56,7 @@ type Step struct {
 type Changes struct {
 	When         expression.Condition              `yaml:"when" doc:"Change only the events that pass this condition. The rest go on as they are."`
 	Target       string                            `yaml:"target" default:"value" enum:"value,key" doc:"Whether paths name fields of the event itself, or of its Kafka key."`
+	Log          expression.Template               `yaml:"log" doc:"A line for Weir's own log, such as no price in order {{ id }}. Each copy of the step writes at most one a second."`
 	Drop         bool                              `yaml:"drop" doc:"Drop the events that pass when, and count them as filtered."`
 	Replace      expression.Expression             `yaml:"replace" doc:"Replace the whole event with this expression's result."`
 	Merge        expression.Expression             `yaml:"merge" doc:"Write each field of this expression's result, an object, into the event."`
@@ -149,8 +150,9 @@ func (c *Changes) check(checker config.Checker) {
 	if !slices.ContainsFunc(stepOrder, checker.IsSet) {
 		checker.Errorf("", "this transform does nothing; give it one of %s", strings.Join(stepOrder, ", "))
 	}
-	if i := slices.IndexFunc(stepOrder[1:], checker.IsSet); c.Drop && i >= 0 {
-		checker.Errorf(stepOrder[1+i], "the event is dropped first; put `drop` and its `when` in an item of their own under `steps`")
+	afterDrop := stepOrder[slices.Index(stepOrder, "drop")+1:]
+	if i := slices.IndexFunc(afterDrop, checker.IsSet); c.Drop && i >= 0 {
+		checker.Errorf(afterDrop[i], "the event is dropped first; put `drop` and its `when` in an item of their own under `steps`")
 	}
 	if checker.IsSet("keep") && len(c.Keep) == 0 {
 		checker.Errorf("keep", "this would keep nothing; list some fields, or remove the setting")
@@ -286,6 +288,7 @@ func (c *Changes) setsTime() bool { return slices.Contains(c.Set.Keys(), metaTim
 func (c *Changes) keepsBody() bool {
 	rest := *c
 	rest.When, rest.Target, rest.CastRules, rest.NullRules, rest.Drop = expression.Condition{}, "", "", "", false
+	rest.Log = expression.Template{}
 	rest.KeyFrom, rest.AddHeaders, rest.RemoveHeaders, rest.RewriteTopic, rest.DatedTopic = nil, nil, nil, nil, nil
 	if !slices.ContainsFunc(c.Set, func(entry config.Entry[expression.Expression]) bool { return !slices.Contains(settableMeta, entry.Key) }) {
 		rest.Set = nil

@@ -14,27 +14,30 @@ import (
 )
 
 // NewProcessor implements pipeline.ProcessorConfig.
-func (c *Config) NewProcessor(pipeline.Env) (pipeline.Processor, error) {
-	root, err := newBlock("", &Step{Changes: c.Changes, Steps: c.Steps})
+func (c *Config) NewProcessor(env pipeline.Env) (pipeline.Processor, error) {
+	root, err := newBlock(env, "", &Step{Changes: c.Changes, Steps: c.Steps})
 	return &transformer{root: root}, err
 }
 
-func newBlock(prefix string, s *Step) (block, error) {
-	steps, err := s.compile()
+func newBlock(env pipeline.Env, prefix string, s *Step) (block, error) {
+	steps, err := s.compile(env)
 	b := block{prefix: prefix, when: s.When, otherwise: s.Else, steps: steps, inner: make([]block, len(s.Steps))}
 	for i := 0; i < len(s.Steps) && err == nil; i++ {
-		b.inner[i], err = newBlock(fmt.Sprintf("%ssteps[%d].", prefix, i), &s.Steps[i])
+		b.inner[i], err = newBlock(env, fmt.Sprintf("%ssteps[%d].", prefix, i), &s.Steps[i])
 	}
 	return b, err
 }
 
 // compile returns the steps that the settings make, in their fixed order.
-func (c *Changes) compile() (steps []step, err error) {
+func (c *Changes) compile(env pipeline.Env) (steps []step, err error) {
 	target, kept := part(c.Target == "key"), slices.Clone(c.Keep)
 	add := func(setting, detail string, run func(*draft) error) {
 		steps = append(steps, step{strings.TrimSpace(setting + " " + detail), setting + "_failed", run})
 	}
 	connectNulls := c.NullRules == "connect"
+	if !c.Log.IsZero() {
+		add("log", "", logLine(env.Logger(), c.Log))
+	}
 	if c.Drop {
 		add("drop", "", func(*draft) error { return dropped("filtered") })
 	}
