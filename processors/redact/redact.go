@@ -33,8 +33,11 @@ func (c *Config) NewProcessor(pipeline.Env) (pipeline.Processor, error) {
 // Process implements pipeline.Processor.
 func (p *processor) Process(events []event.Event, out pipeline.Emitter) {
 	p.scrubber.out = out
-	for _, e := range events {
+	for i, e := range events {
 		body, _ := p.value(e.Body, p.scope)
+		if p.scrubber.OpenedPublicBlock() {
+			p.scrubber.ExpectCertificate(certificateAt(events[i:]))
+		}
 		out.Emit(event.Event{Body: body, Meta: p.meta(out.Arena(), e.Meta, body), Time: e.Time})
 	}
 }

@@ -1,8 +1,12 @@
 package redact
 
 import (
+	"crypto/ed25519"
+	cryptorand "crypto/rand"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -101,6 +105,32 @@ func TestKeyLinesAreKnownAlone(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestCertificateLinesStay(t *testing.T) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	template := &x509.Certificate{DNSNames: []string{"shop.example.com"}}
+	der, err := x509.CreateCertificate(cryptorand.Reader, template, template, public, private)
+	if err != nil {
+		t.Fatal(err)
+	}
+	certificate := strings.Split(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})), "\n")
+	_, key, _ := keyLines(rand.New(rand.NewPCG(1, 2)), 64)
+	changed := func(lines ...string) (n int) {
+		p := pipelinetest.NewProcessor(t, Type, "")
+		p.Process(pipelinetest.Lines(strings.Split("INFO "+strings.Join(lines, "\nINFO "), "\n")...)...)
+		for _, e := range p.Take("") {
+			n += strings.Count(e.Body.String(), "REDACTED")
+		}
+		return n
+	}
+	if n := changed(append(certificate, key[0])...); n != 1 {
+		t.Errorf("%d lines changed, want only the key's", n)
+	}
+	// A partition may get the start of a certificate, and then a part of a key.
+	if n := changed(certificate[0], key[0], key[1], certificate[len(certificate)-2]); n != 2 {
+		t.Errorf("%d of the key's 2 lines changed", n)
 	}
 }
 

@@ -44,7 +44,9 @@ func (s *Scanner) named(start, end int) {
 	}
 	found := len(s.spans)
 	if s.valueOf(name, start, end); len(s.spans) == found && name.secrecy >= ifRandom || name.secrecy == password && blank.has(s.at(end)) {
-		s.statedFirst(name, start)
+		if name.secrecy >= shortCode {
+			s.statedFirst(name, start)
+		}
 		s.nearby(start, end, name.secrecy >= credential)
 	}
 }
@@ -78,7 +80,7 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 	case s.at(end) == '(':
 		s.arguments(name, end)
 	case s.at(end) == '/' && s.at(start-1) == '/':
-		if v := s.valueAt(end+1, syntax{stops: "/?"}); name.secrecy >= ifRandom && looksGenerated(s.textOf(v)) {
+		if v := s.valueAt(end+1, syntax{stops: "/?"}); name.secrecy >= ifRandom && !name.is(isCompound) && looksGenerated(s.textOf(v)) {
 			s.take(v)
 		}
 	case isFlag:
@@ -98,7 +100,7 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 			s.take(v)
 		}
 	case closed == end && s.directive(name, start, end):
-	case closed == end || closed < s.limit(start):
+	case closed == end || closed < s.limit(start) && name.secrecy >= shortCode && s.at(start-1) != '/': // not a line's tag, or the end of a URL
 		s.prose(name, start, closed)
 	}
 }
@@ -106,7 +108,8 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 // directive takes the a of DB_PASSWORD a, where the name is not a word that a sentence would use.
 func (s *Scanner) directive(name Name, start, end int) bool {
 	word := s.text[start:end]
-	isSetting := name.IsSecret() && (strings.Contains(word, "_") || s.at(start-1) == '/' || lower.all(word) && !sentenceNames[word])
+	startsLine := name.secrecy == password && !name.is(isPass) && lineBreak.has(s.at(s.skipBack(start, start-maxName, blank)-1))
+	isSetting := name.IsSecret() && (strings.Contains(word, "_") || s.at(start-1) == '/' || lower.all(word) && (startsLine || !sentenceNames[word]))
 	if !isSetting && !name.is(isAuth) {
 		return false
 	}
@@ -123,7 +126,7 @@ func (s *Scanner) directive(name Name, start, end int) bool {
 		return true
 	}
 	if !isSetting || !v.quoted && (!isPlainWord(text) || descriptions[text] || strings.HasSuffix(text, ".") ||
-		text[0] == '(' || isCode(text) || isConstant(text) || !name.Hides(text) || letter.count(text) < 2) {
+		text[0] == '(' || isCode(text) || strings.Count(text, "_") > 1 && (upper|joiner).all(text) || !name.Hides(text) || letter.count(text) < 2) {
 		return false
 	}
 	s.take(v)
@@ -196,7 +199,7 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 		if name.Hides(text) || name.secrecy >= ifOpaque && s.skipScheme(v.start) > v.start {
 			s.take(v)
 		}
-	case i > after && s.text[separator:after] == ":" && (isOrdinaryWord(text) || isCode(text) || s.startsSentence(name, separator, v) || s.isCause(name, nameStart, text) || strings.HasSuffix(text, ":") && letter.all(text[:len(text)-1])):
+	case i > after && s.text[separator:after] == ":" && s.continuesMessage(name, nameStart, separator, v):
 		s.prose(name, nameStart, after)
 	case name.secrecy == inQuery && !name.Hides(text):
 		s.oneTimeCode(nameStart, after)
@@ -208,27 +211,27 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 
 // isBetweenFields reports whether a name is an empty field of a struct as Go prints it: {A:1 Key: B:2}.
 func (s *Scanner) isBetweenFields(nameStart, next int) bool {
-	if !upper.has(s.at(next)) || !upper.has(s.at(nameStart)) || s.at(s.skip(next, alnum)) != ':' {
-		return false
-	}
-	before := strings.TrimSuffix(s.before(nameStart, maxName), " ")
-	previous := before[strings.LastIndexAny(before, " {")+1:]
-	return s.at(nameStart-1) == '{' || strings.Contains(previous, ":") && upper.has(previous[0])
-}
-
-// startsSentence reports whether plain words follow a quoted name, or that of a program or of a secret that machines make.
-func (s *Scanner) startsSentence(name Name, separator int, v value) bool {
-	return (name.is(isProgram) || quote.has(s.at(separator-1)) || name.secrecy == credential && !name.is(isSecretWord|isAuthorization|isCookie)) &&
-		v.end-v.start < 12 && lower.all(s.textOf(v)) &&
-		s.at(v.end) == ' ' && lower.has(s.at(v.end+1)) && !s.startsPair(v.end+1)
+	previous := s.text[s.skipBack(max(nameStart-1, 0), nameStart-maxName, nameChar|colon):nameStart]
+	return upper.has(s.at(next)) && upper.has(s.at(nameStart)) && s.at(s.skip(next, alnum)) == ':' &&
+		(s.at(nameStart-1) == '{' || strings.Contains(previous, ":") && upper.has(previous[0]))
 }
 
 var failures = []string{"ailed to ", "nable to ", "annot ", "ould not ", "rror ", "nvalid "}
 
-// isCause reports whether text says why something failed, or where, as in "failed to read token: db-01".
-func (s *Scanner) isCause(name Name, nameStart int, text string) bool {
+// continuesMessage reports whether the colon after a name only joins the parts of a message, so that v is no value.
+func (s *Scanner) continuesMessage(name Name, nameStart, colon int, v value) bool {
+	text := s.textOf(v)
+	if isOrdinaryWord(text) || isCode(text) || strings.HasSuffix(text, ":") && letter.all(text[:len(text)-1]) {
+		return true
+	}
+	// People choose plain words as secrets, and machines do not.
+	isWord, isIssued := len(text) < 12 && letter.all(text) && lower.all(text[1:]), name.secrecy < password && !name.is(isSecretWord)
+	if isWord && s.at(v.end) == ' ' && lower.has(s.at(v.end+1)) && !s.startsPair(v.end+1) &&
+		(name.is(isProgram) || quote.has(s.at(colon-1)) || isIssued && !name.is(isAuthorization|isCookie)) {
+		return true
+	}
 	clause := s.text[s.skipBack(nameStart, nameStart-maxName, alnum|blank):nameStart]
-	return name.secrecy < password && !name.is(isSecretWord) && containsAny(clause, failures) && s.preposition(nameStart) == "" && readsAsIdentifier(text)
+	return isIssued && containsAny(clause, failures) && (readsAsIdentifier(text) || len(text) < 8 && letter.all(text)) // failed to read token: db-01
 }
 
 var declarations = setOf("let const var val mut")
@@ -238,12 +241,12 @@ func (s *Scanner) isNoSecret(name Name, nameStart, separator int, text string) b
 	isCount := digit.all(text) && (len(text) == 1 || len(text) < 4 && (name.is(isPass) || name.secrecy == credential))
 	// A program's variable would be given a string in quotes.
 	isDeclared := s.at(nameStart-1) == '$' || declarations[strings.TrimSpace(s.text[s.skipBack(max(nameStart-1, 0), nameStart-8, lower):nameStart])]
-	isSource := blank.has(s.at(separator-1)) && isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) ||
-		isDeclared && s.text[separator] == '=' && (isWordLike(text) || oneOf(text[0], "$(") || strings.Contains(text, "("))
-	isPackage := s.text[separator] == ':' && (architectures[strings.TrimSuffix(text, ".")] || name.is(isProgram) && isPackageVersion(text))
-	isScope := s.text[separator] == ':' && name.secrecy < password && ordinaryWords[text] // secrets:read
-	return isCount || isSource || isPackage || isScope || s.text[separator] == ':' && s.isTag(separator+1) ||
-		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && (readsAsIdentifier(text) || lower.all(text)))
+	isSource := blank.has(s.at(separator-1)) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || strings.Contains(text, "]::")) ||
+		isDeclared && s.text[separator] == '=' && (letter.all(text) || oneOf(text[0], "$(") || strings.Contains(text, "("))
+	isPackage := architectures[strings.TrimSuffix(text, ".")] || name.is(isProgram) && isPackageVersion(text)
+	isScope := name.secrecy < password && (ordinaryWords[text] || len(text) < 4 && upper.all(text)) // secrets:read, PRIVKEY:RSA
+	return isCount || isSource || s.text[separator] == ':' && (isPackage || isScope || s.isTag(separator+1)) ||
+		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && readsAsIdentifier(text))
 }
 
 var levels = setOf("trace debug info notice warn warning error fatal critical")
@@ -266,13 +269,9 @@ func (s *Scanner) skipScheme(i int) int {
 
 // skipType returns the position of a string that follows its type, as in Some("a") or string(1) "a".
 func (s *Scanner) skipType(i int) int {
-	if !letter.has(s.at(i)) && s.at(i) != '(' {
-		return i
-	}
-	head := s.from(i)
-	head = head[:min(len(head), 32, s.limit(i)-i)]
+	head := s.text[i:min(i+32, s.limit(i))]
 	n := strings.IndexAny(head, `"'`)
-	if n < 2 || !alnum.has(s.at(i+n+1)) && space.has(s.at(i+n+1)) {
+	if n < 2 || space.has(s.at(i+n+1)) {
 		return i
 	}
 	kind := head[:n]

@@ -37,7 +37,7 @@ var commands = []command{
 	{programs: "useradd usermod", flags: "-p"},
 	{programs: "-keychain -generic-password -internet-password", flags: "-p -w"},
 	{programs: "schtasks psexec signtool", flags: "/rp /RP /p /P -p"},
-	{programs: "freerdp", joined: "/p:"},
+	{programs: "xfreerdp wfreerdp -freerdp", joined: "/p:"},
 	{programs: "nuget", flags: "-k"},
 	{programs: "curl wget etcdctl lftp", pairs: "-u -U --user --proxy-user -E --cert", flags: "-b --oauth2-bearer"},
 	{programs: "smbclient rpcclient smbget winexe", pairs: "-U --user"},
@@ -73,7 +73,7 @@ func (t *triggers) addCommands() {
 	// These commands of Redis, FTP, POP3, SMTP and routers end in their secret.
 	for _, verb := range []string{"AUTH ", `AUTH"`, "PASS ", "IDENTIFY ", "AUTH LOGIN ", "AUTH PLAIN ", "server community ", "with community ", "password 0 ", "secret 0 "} {
 		t.addWord(verb, func(s *Scanner, start, end int) {
-			if s.text[start:end] == verb && !alnum.has(s.at(start-1)) && !s.deepInSecret(start) && !strings.Contains(s.textOf(s.valueAt(end, syntax{})), ".test") {
+			if s.text[start:end] == verb && !alnum.has(s.at(start-1)) && !oneOf(s.at(start-1), `_\`) && !s.deepInSecret(start) && !strings.Contains(s.textOf(s.valueAt(end, syntax{})), ".test") {
 				s.lastArgument(value{next: end - 1}, 1)
 			}
 		})
@@ -100,9 +100,7 @@ func (t *triggers) addCommands() {
 	t.addWord("printf ", (*Scanner).piped)
 }
 
-func inList(list, word string) bool {
-	return list != "" && slices.Contains(strings.Split(list, " "), word)
-}
+func inList(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // command reads the words after a program's name.
 func (s *Scanner) command(c *command, start, end int) {
@@ -110,10 +108,8 @@ func (s *Scanner) command(c *command, start, end int) {
 	for v.next < end+maxName && nameChar.has(s.at(v.next)) {
 		v.next++
 	}
-	if letter.has(s.at(start-1)) && letter.has(s.at(start)) && s.at(start-1) != '-' || start < s.read.command && c == s.read.lastCommand || s.deepInSecret(start) {
-		return
-	}
-	if b := s.at(v.next); !blank.has(b) && !quote.has(b) && b != ',' {
+	isWord := (!letter.has(s.at(start-1)) || !letter.has(s.at(start))) && ((blank | quote).has(s.at(v.next)) || s.at(v.next) == ',')
+	if !isWord || start < s.read.command && c == s.read.lastCommand || s.deepInSecret(start) {
 		return
 	}
 	if c.positional {
@@ -197,7 +193,7 @@ func (s *Scanner) netUse(start, i int) {
 		switch word := strings.Trim(s.text[first:i], `"`); {
 		case len(word) <= len("Z:") || word[0] == '/':
 		case !hasShare:
-			if hasShare = word[0] == '\\' || space.has(word[0]) || strings.Contains(word, `\`); !hasShare {
+			if hasShare = space.has(word[0]) || strings.Contains(word, `\`); !hasShare {
 				return
 			}
 		default:
@@ -237,10 +233,10 @@ func (s *Scanner) takeAfter(v value, separators string) {
 func (s *Scanner) positional(start, end int) {
 	v, found := value{next: end}, !s.deepInSecret(start)
 	for n := 0; n < 6 && found; n++ {
-		previous := s.textOf(v)
-		if v, found = s.nextWord(v); found && !subjects.has(previous) && previous != "from" && previous != "-h" {
-			text := s.textOf(v)
-			if looksLikePassword(text) && !isCode(text) && !oneOf(text[0], `-\`) && !s.startsPair(v.start) || looksGenerated(text) || isUUID(text) && n == 0 && lower.has(s.text[start]) || v.quoted && hasSuffixFold(s.text[:end], "securestring") {
+		previous, isArgument := s.textOf(v), v.quoted
+		if v, found = s.nextWord(v); found && (isArgument || !s.introducesOther(previous)) && previous != "from" && previous != "-h" {
+			text := strings.TrimPrefix(s.textOf(v), ">") // Redis adds a password so
+			if looksLikePassword(text) && (v.quoted || s.at(v.start) != '>') && !isCode(text) && !oneOf(text[0], `-\`) && !s.startsPair(v.start) || looksGenerated(text) || v.quoted && hasSuffixFold(s.text[:end], "securestring") {
 				s.take(v)
 			}
 		}
@@ -253,7 +249,7 @@ func (s *Scanner) shortFlag(start, _ int) {
 	if s.at(end-1) == 'h' {
 		end++
 	}
-	if s.at(start+1) != '-' || s.deepInSecret(start) {
+	if s.deepInSecret(start) {
 		return
 	}
 	if alnum.has(s.at(end)) {
@@ -273,17 +269,14 @@ func (s *Scanner) shortFlag(start, _ int) {
 	if user, secret, _ := strings.Cut(text, ":"); (flag == 'u' || flag == 'a') && letter.count(user) > 1 && looksLikePassword(secret) && !isReference(text) {
 		s.takeAfter(v, ":")
 	}
-	if flag == 't' || flag == 'k' {
-		if len(text) >= minRandomRun && (alnum | joiner).all(text) && (looksGenerated(text) && !strings.Contains(text, "-") || isUUID(text)) {
+	if flag == 't' || flag == 'k' || flag == 'u' {
+		if flag != 'u' && len(text) >= minRandomRun && (alnum.all(text) && looksGenerated(text) || isUUID(text)) {
 			s.take(v)
 		}
 		return
 	}
-	if flag == 'u' {
-		return
-	}
 	followsUser := (flag == 'p' || flag == 'w') && (strings.Contains(before, " -u ") || strings.Contains(before, " -U ") || strings.Contains(before, " --user") || strings.Contains(before, " login "))
-	if followsUser && !strings.Contains(before, "docker run") && letter.count(text) > 3 && !isReference(text) && !strings.Contains(before, "mysql") && !strings.Contains(before, "psql") ||
+	if followsUser && letter.count(text) > 3 && !isReference(text) && !strings.Contains(before, "mysql") && !strings.Contains(before, "psql") ||
 		looksLikePassword(text) && !strings.ContainsAny(text, "/:=") && (upper.count(text) > 0 || !nameChar.all(text)) {
 		s.take(v)
 	}
@@ -297,11 +290,8 @@ func (s *Scanner) piped(start, end int) {
 	if text := s.textOf(v); found && (strings.HasPrefix(text, "-") || strings.HasPrefix(text, "%s")) {
 		v, found = s.nextWord(v)
 	}
-	if !found || s.deepInSecret(start) {
-		return
-	}
 	rest := s.from(s.skipBlanks(v.next))
-	if rest = rest[:min(len(rest), maxJudged)]; strings.HasPrefix(rest, "|") && containsAny(rest, secretReaders) {
+	if found && strings.HasPrefix(rest, "|") && containsAny(rest[:min(len(rest), maxJudged)], secretReaders) && !s.deepInSecret(start) {
 		s.take(v)
 	}
 }

@@ -4,7 +4,9 @@ import "strings"
 
 // takeUnquoted takes a value, with the further words that its name or its place allows.
 func (s *Scanner) takeUnquoted(name Name, nameStart int, v value) {
-	text := s.textOf(v)
+	text, rest := s.textOf(v), s.text[v.end:max(v.end, min(v.end+maxName, s.limit(v.start)))]
+	line, _, _ := strings.Cut(rest, "\n")
+	line, _, _ = strings.Cut(line, " }")
 	switch {
 	case name.is(isCookie):
 		s.takeParameters(v, ';')
@@ -18,7 +20,6 @@ func (s *Scanner) takeUnquoted(name Name, nameStart int, v value) {
 		}
 	case s.at(s.skipBack(nameStart, nameStart-2, blank)-1) == ';' && v.next == v.end:
 		// In a connection string, only a semicolon ends the value.
-		rest := s.text[v.end:min(v.end+maxName, s.limit(v.start))]
 		if n := strings.IndexAny(rest, ";=\n\"'"); n > 0 && (rest[n] == ';' || rest[n] == '"' && !blank.has(rest[n-1])) {
 			v.end += n
 		}
@@ -27,10 +28,8 @@ func (s *Scanner) takeUnquoted(name Name, nameStart int, v value) {
 		return
 	case strings.HasPrefix(s.from(v.end), " / "): // a user, and then the secret
 		s.take(s.valueAt(v.end+len(" / "), v.syntax))
-	case name.secrecy == password && s.before(v.start, 3) == " = " && v.next == v.end && s.isRestOfSetting(v.end):
-		for !lineBreak.has(s.at(v.end)) && v.end < s.limit(v.start) && !strings.HasPrefix(s.text[v.end:], " }") {
-			v.end++
-		}
+	case name.secrecy == password && s.before(v.start, 3) == " = " && v.next == v.end && len(line) < maxName && !strings.ContainsAny(line, `=:#,;()[]"'`):
+		v.end += len(strings.TrimSuffix(line, "\r")) // no other setting is on the line
 	case name.secrecy == password && letter.all(text):
 		v.end = s.phraseEnd(v)
 	}
@@ -44,13 +43,6 @@ func hostAfter(text string) int {
 		return at
 	}
 	return 0
-}
-
-// isRestOfSetting reports whether the line ends soon after i, with no other setting on it.
-func (s *Scanner) isRestOfSetting(i int) bool {
-	rest, _, _ := strings.Cut(s.text[i:max(i, min(i+maxName, s.limit(i)))], "\n")
-	rest, _, _ = strings.Cut(rest, " }")
-	return len(rest) < maxName && !strings.ContainsAny(rest, `=:#,;()[]"'`)
 }
 
 // phraseEnd returns the end of a password that is made of words, of which v is the first.

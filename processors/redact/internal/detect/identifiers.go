@@ -10,12 +10,11 @@ import "strings"
 // such as sha256, or words and short numbers joined as in prod-db-01 and app.Main.
 func readsAsIdentifier(word string) bool {
 	// A pattern may end in a star, and a computer's account in a dollar.
-	if word = strings.TrimRight(word, ".*$"); isCode(word) || isTerm(word) || isResourceID(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 {
-		return true
-	}
-	if isCapitalisedWithNumber(word) {
-		return false
-	}
+	word = strings.TrimRight(word, ".*$")
+	return isCode(word) || isTerm(word) || isResourceID(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 || isWords(word)
+}
+
+func isWords(word string) bool {
 	parts, words := 0, 0
 	for part := range strings.FieldsFuncSeq(word, isJoint) {
 		stem := strings.TrimRight(part, "0123456789")
@@ -27,7 +26,8 @@ func readsAsIdentifier(word string) bool {
 			return false
 		}
 	}
-	return parts > 1 && words*3 >= parts && (lower.count(word) > 0 || strings.Contains(word, "_")) && !strings.Contains(word, "secret-")
+	return parts > 1 && words*3 >= parts && (lower.count(word) > 0 || strings.Contains(word, "_")) &&
+		!isCapitalisedWithNumber(word) && !strings.Contains(word, "secret-")
 }
 
 // isCapitalisedWithNumber knows how people meet a password policy: Dragon64, Blue-Falcon-42.
@@ -39,27 +39,9 @@ func isJoint(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' 
 
 // isCode reports whether a word has the syntax of a program: a flag, a type, a call, a variable or a tag.
 func isCode(word string) bool {
-	if word == "" {
-		return false
-	}
-	if inner := word[1:]; word[0] == '[' && strings.HasSuffix(inner, "]") && lower.all(inner[:len(inner)-1]) {
-		return true
-	}
-	return strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
-		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&")) || isScoped(word)
-}
-
-// isScoped reports whether a word starts as std::io::Error does.
-func isScoped(word string) bool {
-	outer, inner, _ := strings.Cut(word, "::")
-	inner, _, found := strings.Cut(inner, "::")
-	return found && len(outer) > 2 && len(inner) > 2 && isWordLike(outer) && isWordLike(inner)
-}
-
-// isResourceID reports whether a word is like the i-0123456789abcdef0 and vpc-01234567 of AWS.
-func isResourceID(word string) bool {
-	kind, number, _ := strings.Cut(word, "-")
-	return kind != "" && lower.all(kind) && (len(number) == 8 || len(number) == 17) && hex.all(number) && !containsAny(kind, keyStems)
+	isTag := strings.HasPrefix(word, "[") && strings.HasSuffix(word, "]") && lower.all(word[1:len(word)-1])
+	return isTag || strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
+		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&")) || strings.Count(word, "::") > 1
 }
 
 // storedKinds end the names under which secrets are stored, and seldom a passphrase.
@@ -71,8 +53,6 @@ func isNameInStore(word string) bool {
 	return n > 0 && storedKinds[word[n+1:]] && upper.count(word) == 0 && readsAsIdentifier(word) && !containsAny(word, secretStems)
 }
 
-func isConstant(word string) bool { return strings.Count(word, "_") > 1 && (upper | joiner).all(word) }
-
 func isCall(word string) bool {
 	name, _, found := strings.Cut(word, "(")
 	return found && (letter | joiner | dot).all(name) && len(name) > 2 && (strings.HasSuffix(strings.TrimSuffix(word, ":"), ")") || strings.Contains(name, "."))
@@ -80,11 +60,14 @@ func isCall(word string) bool {
 
 // isVariable tells $HostName and $OUT/a from a password such as $ecret.
 func isVariable(word string) bool {
-	name, _, _ := strings.Cut(strings.Replace(word[1:], ",", "/", 1), "/")
-	return word[0] == '$' && len(name) > 2 && upper.count(name) > 0 && digit.count(name) == 0 && (isWordLike(name) || (upper | joiner).all(name))
+	name, found := strings.CutPrefix(word, "$")
+	if n := strings.IndexAny(name, ",/"); found && n >= 0 {
+		name = name[:n]
+	}
+	return found && len(name) > 2 && upper.count(name) > 0 && digit.count(name) == 0 && (isWordLike(name) || (upper | joiner).all(name))
 }
 
-// isQualified reports whether a word starts as pkg.SomeType, var.some_name and ntdll.dll!Open do.
+// isQualified reports whether a word starts as pkg.SomeType and var.some_name do.
 func isQualified(word string) bool {
 	if name, address, found := strings.Cut(word, "@"); found && hex.all(address) { // as Java prints an object
 		word = name
@@ -93,8 +76,7 @@ func isQualified(word string) bool {
 	if len(owner) < 3 || len(member) < 3 || !(lower | joiner).all(strings.TrimRight(owner, "0123456789_")) {
 		return false
 	}
-	return nameChar.all(member) && ((caseChanges(member) > 0 || dot.count(member) > 0 && upper.count(member) > 0) && digit.count(member) == 0 || strings.Contains(word, "_")) && !looksRandom(member) ||
-		len(member) > 4 && member[3] == '!' && lower.all(member[:3])
+	return nameChar.all(member) && ((caseChanges(member) > 0 || dot.count(member) > 0 && upper.count(member) > 0) && digit.count(member) == 0 || strings.Contains(word, "_")) && !looksRandom(member)
 }
 
 // termNumbers are the sizes and versions that end technical terms.
@@ -114,16 +96,16 @@ var secretStems = []string{"pass", "secret", "pw", "hunter", "welcome", "admin",
 // isRelativePath reports whether a word is like .ssh/id_rsa, prod/db/main or default/db-creds.
 func isRelativePath(word string) bool {
 	first, rest, found := strings.Cut(word, "/")
-	return found && len(first) > 2 && (lower | joiner | dot).all(first) && !looksRandom(rest) &&
-		(strings.Contains(rest, "/") && (nameChar|base64Sign).all(rest) && !looksGenerated(rest) || (lower|digit|joiner|dot).all(rest) && readsAsIdentifier(rest))
+	return found && len(first) > 2 && (lower | joiner | dot).all(first) && upper.count(rest) == 0 && readsAsIdentifier(rest)
 }
 
-// isCacheKey reports whether a word is a few words and a digest, as in Linux-node-1f2e.
-func isCacheKey(word string) bool {
-	word = strings.TrimSuffix(word, ".")
+// isResourceID reports whether a word is a kind and a number, as AWS's i-0123456789abcdef0 is, or a few words and a digest, as a cache's key is.
+func isResourceID(word string) bool {
+	word = strings.TrimRight(word, ".:")
 	n := strings.LastIndexByte(word, '-')
-	return n >= len("Linux-pip") && len(word)-n > minBareKey && hex.all(word[n+1:]) && readsAsIdentifier(word[:n]) &&
-		!containsAny(strings.ToLower(word[:n]), keyStems)
+	kind, number := word[:max(n, 0)], word[n+1:]
+	return n > 0 && hex.all(number) && !containsAny(strings.ToLower(kind), keyStems) &&
+		((len(number) == 8 || len(number) == 17) && lower.all(kind) || len(number) >= minBareKey && n >= len("Linux-pip") && isWords(kind))
 }
 
 var keyStems = []string{"key", "api", "secret", "token", "live", "prod"}

@@ -24,6 +24,15 @@ const (
 
 func (s *Scanner) expectKeyLine(column int) { s.openKey = openKey{s.field, keyPatience, column} }
 
+// OpenedPublicBlock reports whether a text since the last call had a line such as -----BEGIN CERTIFICATE-----.
+func (s *Scanner) OpenedPublicBlock() (opened bool) {
+	opened, s.opensPublicBlock = s.opensPublicBlock, false
+	return opened
+}
+
+// ExpectCertificate takes the base64 of a certificate, whose lines are then no key's.
+func (s *Scanner) ExpectCertificate(body string) { s.certificate = body }
+
 // armoured reads from a line such as -----BEGIN RSA PRIVATE KEY-----.
 func (s *Scanner) armoured(start, end int) {
 	label := s.skip(end, upper|digit|blank)
@@ -33,6 +42,7 @@ func (s *Scanner) armoured(start, end int) {
 	}
 	if !strings.Contains(s.text[end:label], "PRIVATE") && !strings.Contains(s.text[end:label], "SECRET") {
 		// A certificate or a public key.
+		s.opensPublicBlock = true
 		if last := s.skip(s.paddingEnd(s.skip(marker, base64|space)), space); marker > label && strings.HasPrefix(s.text[last:], "-----END ") {
 			s.read.run = max(s.read.run, last)
 		}
@@ -103,7 +113,7 @@ func (s *Scanner) lastKeyLine() {
 		return
 	}
 	start := s.skipBack(unpadded, end-maxKeyLine, base64)
-	if start == unpadded || end <= s.read.secret || (end-start)%4 != 0 || start > 0 && !space.has(s.text[start-1]) {
+	if start == unpadded || end <= s.read.secret || (end-start)%4 != 0 || start > 0 && !space.has(s.text[start-1]) || strings.HasSuffix(s.certificate, s.text[start:end]) {
 		return
 	}
 	word, isAlone := s.text[start:unpadded], s.skipBack(start, 0, blank) == 0

@@ -6,20 +6,18 @@ import (
 	"unicode"
 )
 
-var placeholders = setOf(`null nil none undefined empty true false yes no auto n/a na unset hidden redacted masked filtered removed omitted
+var placeholders = setOf(`null nil none undef undefined empty true false yes no auto n/a na unset hidden redacted masked filtered removed omitted
 	scrubbed protected sensitive enabled disabled required optional expired missing invalid valid present absent unknown configured
 	ugfzc3dvcmq6 vxnlcm5hbwu6`) // the last two are SASL's prompts, in base64
 
 // variableWords tell $token from a password such as $ecret.
-var variableWords = []string{"token", "pass", "pwd", "secret", "key", "cookie", "csrf", "null", "true", "false"}
+var variableWords = []string{"token", "pass", "pwd", "secret", "cred", "key", "cookie", "csrf", "null", "true", "false"}
 
 // isPlaceholder reports whether a value stands for a secret that is absent or already hidden.
 func isPlaceholder(value string) bool {
-	bare := strings.Trim(value, "*[]<>(){}-?.#•_= ")
+	bare := strings.Trim(value, "*[]<>(){}-?.:#•_= ")
 	switch {
-	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "":
-		return true
-	case len(bare) >= 16 && strings.Trim(bare, "0-") == "":
+	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "", len(bare) >= 16 && strings.Trim(bare, "0-") == "":
 		return true
 	case nonASCII.has(bare[0]):
 		return strings.TrimFunc(bare, unicode.IsSymbol) == ""
@@ -37,7 +35,7 @@ func isPlaceholder(value string) bool {
 		return len(name) <= 2 && digit.all(name) || (upper|joiner).all(name) && len(name) > 2 || strings.HasPrefix(name, "(") ||
 			(letter|joiner).all(name) && containsAny(strings.ToLower(name), variableWords)
 	}
-	return value == "%s" || len(value) == len("{0}") && value[0] == '{' && value[2] == '}'
+	return value[0] == '%' && strings.TrimLeft(value[1:], "123456789$") == "s" || len(value) == len("{0}") && value[0] == '{' && value[2] == '}'
 }
 
 // ordinaryWords follow a secret's name in sentences that do not give the secret.
@@ -59,18 +57,22 @@ func isOrdinaryWord(word string) bool {
 		slices.ContainsFunc(ordinaryEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
-// isReference reports whether a word is a path, a URL, a version, a time or a pointer.
+// isReference reports whether a word is a path, a URL, a version, a time, a GUID or a pointer.
 func isReference(word string) bool {
 	switch {
-	case strings.Contains(word, ":/"), strings.HasPrefix(word, "0x") && (len(word) <= 18 || len(word) == len("0x")+40), strings.HasPrefix(word, "arn:"), strings.HasPrefix(word, "HKEY_"):
+	case strings.Contains(word, ":/"), strings.HasPrefix(word, "0x") && (len(word) <= 18 || len(word) == len("0x")+40), strings.HasPrefix(word, "arn:"), strings.Count(word, `\`) > 1:
 		return true
-	case isFilePath(word), len(word) > 1 && word[0] == '(' && isFilePath(word[1:]), isPackageVersion(word), isFileName(word), strings.HasPrefix(word, "HTTP/"):
+	case word[0] == '{' && isUUID(strings.Trim(word, "{}")), isFilePath(word), isPackageVersion(word), isFileName(word), strings.HasPrefix(word, "HTTP/"):
 		return true
 	}
-	if host, _, found := strings.Cut(word, "/"); found && (lower | dot | joiner).all(host) && hasTopLevelDomain(host) {
+	if host, _, found := strings.Cut(word, "/"); found && isDomain(host) || word[0] == '@' && isDomain(word[strings.IndexByte(word, ':')+1:]) {
 		return true
 	}
 	return len(word) >= 10 && digit.all(word[:4]) && word[4] == '-' && word[7] == '-'
+}
+
+func isDomain(word string) bool {
+	return (lower | digit | dot | joiner).all(word) && hasTopLevelDomain(word)
 }
 
 var fileEndings = setOf("txt pem crt key json yaml yml xml conf cfg ini env properties jks p12 pfx keytab sh py js ts go rb php java class html zip jar aar gz tgz")
@@ -120,10 +122,10 @@ func looksLikePassword(word string) bool {
 	if len(word) < 6 || isReference(word) || space.count(word) > 0 || letter.count(word) == 0 {
 		return false
 	}
-	if _, domain, found := strings.Cut(word, "@"); found && hasTopLevelDomain(domain) {
+	if _, domain, _ := strings.Cut(word, "@"); hasTopLevelDomain(domain) {
 		return false
 	}
-	if strings.ContainsAny(strings.TrimRight(word, "!"), "!#$%^&*@~+") && !isObjectDump(word) {
+	if strings.ContainsAny(strings.Trim(word, "!$*"), "!#$%^&*@~+") && !isObjectDump(word) {
 		return true
 	}
 	if n := strings.IndexAny(word, ":/"); n > 0 && len(word)-n > 8 && alnum.all(word[n+1:]) && looksOpaque(word[n+1:]) && !hex.all(word[n+1:]) {
@@ -157,10 +159,7 @@ func looksLikeSessionID(value string) bool {
 // isWordLike reports whether text is a number, a word, or words joined as in NullPointerException or Base64.
 func isWordLike(text string) bool {
 	text = strings.TrimRight(text, "0123456789")
-	if !letter.all(text) {
-		return false
-	}
-	return lower.count(text) == 0 || upper.count(text[1:]) == 0 || (caseChanges(text)+1)*4 <= len(text) && upper.count(text)*3 <= len(text)
+	return letter.all(text) && (lower.count(text) == 0 || upper.count(text[1:]) == 0 || (caseChanges(text)+1)*4 <= len(text) && upper.count(text)*3 <= len(text))
 }
 
 // looksRandom reports whether text changes between letter cases and digits as often as base64 does.
@@ -192,12 +191,12 @@ func caseChanges(text string) (n int) {
 // isObjectDump reports whether a value starts as programs print objects: Type{, pkg.Type@1f or a.b.c.
 func isObjectDump(value string) bool {
 	value, end := strings.TrimPrefix(value, "["), 0
-	for end < len(value) && ((letter | dot).has(value[end]) || value[end] == '_' && end < 16 && dot.count(value[:end]) == 0 || end > 0 && value[end] == '$' && strings.Contains(value[:end], ".")) {
+	for end < len(value) && ((letter | dot).has(value[end]) || value[end] == '_' && end < 16 && dot.count(value[:end]) == 0 || end > 0 && (value[end] == '$' || digit.has(value[end])) && strings.Contains(value[:end], ".")) {
 		end++
 	}
 	name, rest := value[:end], value[end:]
 	if rest != "" && oneOf(rest[0], "{([") {
 		return len(name) >= 3
 	}
-	return strings.Count(name, ".") >= 2 && lower.all(name[:strings.IndexByte(name, '.')]) && (rest == "" || oneOf(rest[0], "@_/"))
+	return strings.Count(name, ".") >= 2 && lower.all(name[:strings.IndexByte(name, '.')]) && (rest == "" || oneOf(rest[0], "@_/:"))
 }

@@ -3,7 +3,6 @@ package detect
 import (
 	"slices"
 	"strings"
-	"sync"
 )
 
 // secrecy is what a name says of its value. The less it says, the more the value must show.
@@ -72,6 +71,10 @@ const (
 	isStored
 	// isRetryToken marks AWS's name for the ID that makes a request safe to repeat.
 	isRetryToken
+	// isCompound marks a name in which the secret's word only says what kind of thing the last is, as in TokenService.
+	isCompound
+	// isEntityKey marks the key of a user or the like, which may be only its ID.
+	isEntityKey
 	// isCaller marks who made a request, in an audit record.
 	isCaller
 )
@@ -94,7 +97,7 @@ var traitsByLastWord = map[trait]wordSet{
 	isAuthorization: setOf("authorization"),
 	isProgram:       setOf("passwd chpasswd gpasswd htpasswd smbpasswd"),
 	isPass:          setOf("pass passe"),
-	isActivity:      setOf("session authentication auth signature"),
+	isActivity:      setOf("session authentication authorization auth signature"),
 	isSubject:       setOf("user username account host hostname server for from on at in by as class method thread logger order job event customer client pod namespace algorithm cipher"),
 	isLabel:         setOf("name key field header type path attribute param parameter property variable setting"),
 	isValue:         setOf("value values val"),
@@ -134,7 +137,7 @@ var (
 		data string str new old enc encoded encrypted header pem json bytes prod production staging dev test live attempt input`)
 	// descriptions end names that describe a secret without holding it.
 	descriptions = setOf(`id ids name names type kind file path dir url uri endpoint ref arn version length len size count limit ttl age
-		timeout expiry expires expiration at time date ms seconds policy provider algorithm method mode class enabled required
+		timeout expiry expires expiration at time date ms seconds policy provider algorithm alg method mode class enabled required
 		status state error source store location host user username email format prefix scope issuer audience fingerprint uuid
 		uid guid identifier action role created updated description`)
 	// plainKeys come before a "key" that opens nothing.
@@ -179,16 +182,6 @@ const maxName = 64
 // maxCleanName is too short for a token of words.
 const maxCleanName = 18
 
-var traitsOfLastWords = sync.OnceValue(func() map[string]trait {
-	traits := map[string]trait{}
-	for t, words := range traitsByLastWord {
-		for word := range words {
-			traits[word] |= t
-		}
-	}
-	return traits
-})
-
 func (s *Scanner) classify(text string) Name {
 	words := splitWords(text)
 	if len(words) == 0 {
@@ -196,7 +189,11 @@ func (s *Scanner) classify(text string) Name {
 	}
 	var name Name
 	last := words[len(words)-1]
-	name.traits = traitsOfLastWords()[last]
+	for t, words := range traitsByLastWord {
+		if words[last] {
+			name.traits |= t
+		}
+	}
 	for _, c := range [...]struct {
 		trait trait
 		holds bool
@@ -212,6 +209,7 @@ func (s *Scanner) classify(text string) Name {
 		{isClean, needsNoScan(text)},
 		{isDirectory, text == "PWD" || text == "OLDPWD"},
 		{isRetryToken, text == "clientToken" || text == "ClientToken" || hasSuffixFold(text, "clientrequesttoken")},
+		{isEntityKey, last == "key" && len(words) > 1 && traitsByLastWord[isSubject][words[len(words)-2]]},
 		{isCaller, text == "userIdentity"},
 		{isPart, len(words) == 1 && (last == "id" || last == "value" || last == "key")},
 	} {
@@ -219,9 +217,15 @@ func (s *Scanner) classify(text string) Name {
 			name.traits |= c.trait
 		}
 	}
-	// With a number, a short word is a product or a parameter of another meaning: auth0, sig2.
-	if isNumbered := len(words) == 1 && lastWords[ifOpaque][last] && digit.has(text[len(text)-1]); s.kinds&Token != 0 && !isNumbered {
-		name.secrecy = secrecyOf(words)
+	// A short word may end random text by chance. With a number, it is a product or a parameter of another meaning: auth0, sig2.
+	isChance := len(last) <= 3 && len(text) >= 16 && alnum.all(text) && looksRandom(text)
+	if isNumbered := len(words) == 1 && lastWords[ifOpaque][last] && digit.has(text[len(text)-1]); s.kinds&Token == 0 || isChance || isNumbered {
+		return name
+	}
+	if name.secrecy = secrecyOf(words); name.secrecy == public && !descriptions[last] {
+		if name.secrecy = secrecyOfCompound(words); name.secrecy > public {
+			name.traits |= isCompound
+		}
 	}
 	return name
 }
@@ -241,9 +245,13 @@ func secrecyOf(words []string) secrecy {
 			break
 		}
 	}
-	// The word may come earlier, as in TOKEN_GITHUB.
+	return public
+}
+
+// secrecyOfCompound looks for a word that comes earlier, as in TOKEN_GITHUB.
+func secrecyOfCompound(words []string) secrecy {
 	least := public
-	for n := len(words) - 1; n > 0 && !descriptions[words[len(words)-1]]; n-- {
+	for n := len(words) - 1; n > 0; n-- {
 		if level := secrecyOfEnd(words[:n]); level >= credential {
 			return ifOpaque
 		} else if level == ifOpaque && words[n-1] != "key" {
@@ -359,13 +367,9 @@ func (n Name) MayBeSecret() bool { return n.secrecy > public }
 // Hides reports whether a field of this name is secret if it holds that value.
 func (n Name) Hides(value string) bool {
 	switch {
-	case !n.MayBeSecret() || isPlaceholder(value):
-		return false
-	case n.is(isDirectory) && value[0] == '/':
+	case !n.MayBeSecret(), isPlaceholder(value), n.is(isDirectory) && value[0] == '/', n.is(isRetryToken) && (isUUID(value) || isNumberedName(value)):
 		return false
 	case n.secrecy == credential && (isNoCredential(value) || isNameInStore(value)):
-		return false
-	case n.is(isRetryToken) && (isUUID(value) || isNumberedName(value)):
 		return false
 	case n.secrecy >= credential:
 		return true
@@ -374,12 +378,13 @@ func (n Name) Hides(value string) bool {
 	case n.is(isSession):
 		return looksLikeSessionID(value)
 	case n.secrecy == ifOpaque:
-		isID := n.is(isKey) && (!n.is(isPlaceOfKey) && len(value) < minRandomRun && hex.all(value) && lower.count(value) == 0 || isCacheKey(value))
-		return looksOpaque(value) && !isID && !isCode(value) && !isTerm(value) && !isRelativePath(value)
+		isID := n.is(isKey) && !n.is(isPlaceOfKey) && (len(value) < minRandomRun && hex.all(value) && lower.count(value) == 0 || n.is(isEntityKey) && isUUID(value))
+		return looksOpaque(value) && !isID && !isResourceID(value) && !isObjectDump(value) && !isRelativePath(value) &&
+			(!readsAsIdentifier(value) || looksGenerated(value))
 	case n.secrecy == inQuery:
 		return len(value) >= 16 && looksRandom(value) && space.count(value) == 0
 	default:
-		return looksGenerated(value) && !isCacheKey(value) || isPlainlyPassword(value) && wordBreak.count(value) == 0
+		return looksGenerated(value) && !isResourceID(value) || isPlainlyPassword(value) && wordBreak.count(value) == 0
 	}
 }
 
@@ -390,6 +395,8 @@ func isNoCredential(value string) bool {
 		return len(value) <= len("0x")+8
 	case isFilePath(value): // base64 may start with a slash too
 		return dot.count(value) > 0 || strings.Count(value, "/") > 2 && caseChanges(value) == 0
+	case value[0] == '@':
+		return isReference(value)
 	case oneOf(value[0], "<(") && oneOf(value[len(value)-1], ">)"):
 		return digit.count(value) == 0 && !looksRandom(value)
 	}

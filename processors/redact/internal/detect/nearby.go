@@ -6,11 +6,11 @@ import "strings"
 // nearby that can hardly be anything but a password is taken too.
 
 // loginWords are cues when they stand alone.
-const loginWords = `login logon signin connect connecting user username admin root kinit ftp smtp ssh vpn wifi addauth sp_addlogin signtool xfreerdp
-	rdesktop vault psql bind authenticate authenticating authenticated logged logging setuser`
+const loginWords = `login logon signin connect connecting user username admin root kinit ftp smtp ssh vpn wifi sp_addlogin
+	rdesktop vault psql bind authenticate authenticating authenticated logged logging`
 
-// nearbyBytes is how far a cue reaches, each way.
-const nearbyBytes = 160
+// A cue reaches this many bytes, and only a secret's name reaches back.
+const reachAfter, reachBefore = 96, 48
 
 func (s *Scanner) loginWord(start, end int) {
 	if !alnum.has(s.at(start-1)) && !alnum.has(s.at(end)) && (s.at(start-1) != '.' || s.at(end) != '.') && (s.at(end) != ' ' || s.escapes.depth(end) < percentDepth) {
@@ -39,15 +39,16 @@ func (s *Scanner) unannounced(i int) {
 
 // nearby reads the words around a cue. If the cue is a secret's name, a key may follow it too.
 func (s *Scanner) nearby(start, end int, isName bool) {
-	read := &s.read.nearLogin
+	read, i, last := &s.read.nearLogin, end, min(end+reachAfter, len(s.text))
 	if isName {
-		read = &s.read.nearName
+		if read, i = &s.read.nearName, 0; start > reachBefore {
+			i = s.looseWordEnd(start-reachBefore, start)
+		}
 	}
-	i, last := max(start-nearbyBytes, *read), min(end+nearbyBytes, len(s.text))
-	if i > *read {
-		i = s.looseWordEnd(i, start)
-	}
-	for i < last && s.kinds&Token != 0 {
+	for i = max(i, *read); i < last && s.kinds&Token != 0; {
+		if !isName && oneOf(s.text[i], "|{") { // another column, or an object
+			break
+		}
 		if wordBreak.has(s.text[i]) {
 			i++
 			continue
@@ -60,8 +61,8 @@ func (s *Scanner) nearby(start, end int, isName bool) {
 			continue
 		}
 		word := strings.TrimRight(s.text[first:i], ".")
-		// What comes first on a line, and is only letters and digits, is more likely an ID.
-		mayBeID := !isName && len(word) >= 16 && alnum.all(word) || first < start && nameChar.all(word) && (!isName || first == 0 || !blank.has(s.at(first-1)) || !letter.has(s.at(first-2)))
+		// Letters and digits alone are more likely an ID if they are many, or in the line's prefix.
+		mayBeID := !isName && len(word) >= 16 && alnum.all(word) || first < start && nameChar.all(word) && !letter.has(s.at(first-2))
 		// After a user, or the name of a password, a word and a number are enough.
 		isAnnounced := first > end && (oneOf(s.at(first-1), ":/") && letter.has(s.at(first-2)) || quote.has(s.at(first-1)) && s.before(first-1, 2) == ", " || isName && first-end < 32)
 		if (isPlainlyPassword(word) || isAnnounced && isWordAndNumber(word)) && !mayBeID && s.mayBeLoose(first, first+len(word)) || isName && first > end && s.isLooseKey(first, word) {
@@ -83,10 +84,7 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 	if oneOf(s.at(end), "=/") || s.at(end) == '(' && !strings.HasSuffix(s.text[:end], "!") || s.at(end) == ':' && s.at(end+1) != 0 && !space.has(s.at(end+1)) && !digit.has(s.at(end+1)) {
 		return false
 	}
-	if s.at(end) == '[' && strings.Contains(s.text[start:end], "&") { // a query, as in a=b&c[1]=d
-		return false
-	}
-	if readsAsIdentifier(s.text[start:end]) {
+	if readsAsIdentifier(s.text[start:end]) || s.at(end) == '[' && strings.Contains(s.text[start:end], "&") { // a query, as in a=b&c[1]=d
 		return false
 	}
 	name := s.nameBefore(start)
@@ -98,16 +96,11 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 		return !name.is(isIdentifier) && (s.at(start-1) != '[' || s.at(end) == ']')
 	}
 	// Letters and digits alone may be anything that has a name of its own.
-	if s.at(end) == '>' && s.at(s.skipBack(start, start-maxName, base64)-1) == '<' {
-		return false
-	}
-	if s.at(start-1) == '[' && s.at(end) == ']' && !name.is(isValue) || start-s.skipBack(start, start-16, base64) == 16 {
+	if first := s.skipBack(start, start-16, base64); start-first == 16 || oneOf(s.at(first-1), "[<") && oneOf(s.at(end), "]>") && !name.is(isValue) && (first == start || s.at(end) == '>') {
 		return false
 	}
 	isPair := oneOf(s.at(s.skipBack(start, start-2, quote)-1), "=") || s.at(s.skipBack(start, start-3, quote|blank)-1) == ':' && quote.has(s.at(start-1))
-	word := s.text[start:end]
-	isLeet := upper.has(word[0]) && len(word) < 20 && spellsWithDigits(word) && !looksRandom(word)
-	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || isLeet || name.MayBeSecret()) && !s.isInPath(start) && s.at(start-1) != '\\'
+	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || name.MayBeSecret()) && !s.isInPath(start)
 }
 
 func (s *Scanner) isInPath(start int) bool {
@@ -125,39 +118,27 @@ func isPlainlyPassword(word string) bool {
 		return false
 	}
 	lowers, uppers, digits := lower.count(word), upper.count(word), digit.count(word)
-	if lowers < 2 || strings.HasSuffix(word, "@localhost") || nonASCII.count(word) > 0 || word[0] == '-' || word[0] == 'v' && digit.has(word[1]) || isReference(word) {
+	if lowers < 2 || digits > 8 || strings.HasSuffix(word, "@localhost") || nonASCII.count(word) > 0 || word[0] == '-' || word[0] == 'v' && digit.has(word[1]) || isReference(word) {
 		return false
 	}
 	if nameChar.all(word) {
-		if digits == 0 || dot.count(word) > 0 || hex.count(word)+joiner.count(word) == len(word) {
+		if dot.count(word) > 0 || (hex | joiner).all(word) {
 			return false
 		}
 		stem := strings.TrimRight(word, "0123456789")
 		isWordAndYear := uppers > 0 && letter.all(stem) && len(word)-len(stem) >= 3 && len(word)-len(stem) <= 4 && lowers >= 4
 		return isWordAndYear || (uppers > 0 || joiner.count(word) == 0 && len(word) < 16) && spellsWithDigits(word) && (uppers > 0 || digits >= 2 && digits <= 4) && len(word) < 20
 	}
-	if strings.ContainsAny(word, `\?`) || !strings.ContainsAny(word[1:], "!#$%^&*@") {
+	isPattern := alnum.count(word)+strings.Count(word, "*") == len(word) && !spellsWithDigits(word) && !looksRandom(word)
+	if isPattern || strings.ContainsAny(word, `\?`) || !strings.ContainsAny(word[1:], "!#$%^&*@") {
 		return false
-	}
-	if alnum.count(word)+strings.Count(word, "*") == len(word) && !spellsWithDigits(word) && !looksRandom(word) {
-		return false // a product, a pattern or a list
 	}
 	// Programs print Type$Inner, Type@1f2e, Type#method and user@host.
 	if n := strings.IndexAny(word, "$@#"); n > 0 && !strings.ContainsAny(word, "!%^&*") {
-		head, tail := word[:n], word[n+1:]
-		switch word[n] {
-		case '$':
-			if letter.count(head) >= len(head)-1 && len(head) > 5 || tail == "" && lowers == 0 {
-				return false
-			}
-		case '@':
-			if hex.all(tail) && (len(tail) > 4 || n > 10 || dot.count(head) > 0 || caseChanges(head) > 1) || hasTopLevelDomain(tail) || uppers == 0 && n > 2 || strings.Contains(tail, ".") {
-				return false
-			}
-		default:
-			if uppers == 0 || len(tail) < 3 && digit.count(head) == 0 {
-				return false
-			}
+		head, sign, tail := word[:n], word[n], word[n+1:]
+		if sign == '$' && letter.count(head) >= n-1 && n > 5 || sign == '#' && (uppers == 0 || len(tail) < 3 && digit.count(head) == 0) ||
+			sign == '@' && (hex.all(tail) && (len(tail) > 4 || n > 10) || uppers == 0 && n > 2 || strings.Contains(tail, ".")) {
+			return false
 		}
 	}
 	return digits > 0 && (uppers > 0 || lowers >= 4) || uppers > 0 && strings.ContainsAny(strings.TrimRight(word, "!"), "!^")

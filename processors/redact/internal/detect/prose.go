@@ -9,8 +9,7 @@ var (
 	// links come just before a secret.
 	links = setOf("is are was to as be now = : -> => - / | ist est es lautet é tried used entered provided supplied given got value expected --value --body")
 	// subjects come just before something else, such as whose secret it is.
-	subjects = setOf(`for of in at on by user username account id name named called file path host port table column field key type
-		algorithm version request client service role sha fingerprint`)
+	subjects = setOf("for of in at on by user id name named called file path port table column field key type version request service role sha fingerprint")
 )
 
 // prose reads a sentence such as "the password for ann is a1b2c3", from the end of its name.
@@ -23,8 +22,8 @@ func (s *Scanner) prose(name Name, start, end int) {
 	} else if !blank.has(s.at(end)) && s.at(end) != '[' && s.at(end) != ',' {
 		return
 	}
-	if s.at(end) == '[' && strings.HasPrefix(s.from(s.skip(end+1, digit)), "]:") {
-		return // a program with its process ID
+	if name.is(isCompound) && !name.is(isPlaceOfKey) || s.at(end) == '[' && strings.HasPrefix(s.from(s.skip(end+1, digit)), "]:") {
+		return // a class, a service, or a program with its process ID
 	}
 	words := maxProseWords
 	if s.isInPath(start) || isFileName(s.text[start:end]) {
@@ -32,7 +31,10 @@ func (s *Scanner) prose(name Name, start, end int) {
 	} else if name.secrecy < shortCode {
 		words = 3
 	}
-	v, previous, isLinked := value{next: end}, s.preposition(start), s.at(end) != ','
+	v, previous, isLinked := value{next: end}, "", s.at(end) != ','
+	if s.at(start-1) == ' ' && prepositions[s.text[s.skipBack(start-1, start-9, letter):start-1]] {
+		previous = "with"
+	}
 	for n := range words {
 		var found bool
 		if v, found = s.nextWord(v); !found || s.at(v.next-1) != '=' && strings.Contains(s.textOf(v), "=") && (s.startsPair(v.at) || s.at(v.at+1) == '=') {
@@ -48,15 +50,21 @@ func (s *Scanner) prose(name Name, start, end int) {
 			isLinked = strings.EqualFold(s.textOf(next), "to")
 		}
 		if n == 0 && name.is(isActivity) && !name.is(isSession) && isOrdinaryWord(text) && !links.has(text) && !prepositions[text] {
-			break // it says what happened: authentication failed
+			if next, _ := s.nextWord(v); !prepositions[s.textOf(next)] {
+				break // it says what happened: authentication failed
+			}
 		}
 		if n == 0 && name.IsSecret() && s.isModified(v, text) {
 			name = Name{secrecy: ifRandom}
 		}
+		if label, _, isPair := strings.Cut(text, ":"); isPair && descriptions.has(label) && !s.Name(label).is(isSubject) {
+			break
+		}
 		isListed := false
 		if len(text) >= 3 && (isLinked || len(text) >= 6 && !lower.all(text)) || isLinked && word.quoted && text != "" {
+			isName := strings.Contains(text, "_") && (letter | joiner).all(text) && s.Name(text).IsSecret() // db_password
 			isChosen := isLinked && (name.secrecy == password || name.is(isSecretWord))
-			if (isChosen && (previous == "is" || !isCode(text) && !s.isNameOfSecret(text)) || !readsAsIdentifier(text)) && !s.introducesOther(previous) && s.isStated(name, word, previous, isLinked) {
+			if (isChosen && (previous == "is" || !isCode(text) && !isName) || !readsAsIdentifier(text)) && !s.introducesOther(previous) && s.isStated(name, word, previous, isLinked, n == 0) {
 				if name.secrecy == password && !word.quoted && letter.all(text) {
 					word.end = s.phraseEnd(word)
 				}
@@ -74,19 +82,17 @@ func (s *Scanner) prose(name Name, start, end int) {
 			v.next, previous = v.next+1, ":"
 		}
 		isEncoding := n == 0 && len(previous) == 1 && digit.has(previous[0]) // as routers print it
-		isLinked = isListed || isEncoding || strings.HasSuffix(previous, ":") && s.at(end) != ',' || links.has(previous)
+		isLinked = isListed || isEncoding || links.has(previous)
+		if label, isLabel := strings.CutSuffix(previous, ":"); isLabel || previous == "=" { // after a comma, or another name, the value is not ours
+			isLinked = s.at(end) != ',' && (caseChanges(label) == 0 || !letter.all(label) || s.Name(label).MayBeSecret())
+		}
 	}
-}
-
-// isNameOfSecret knows the like of db_password.
-func (s *Scanner) isNameOfSecret(word string) bool {
-	return strings.Contains(word, "_") && (letter | joiner).all(word) && s.Name(word).IsSecret()
 }
 
 // isModified reports whether the word after a secret's name is what the sentence is about: the password policy.
 func (s *Scanner) isModified(v value, word string) bool {
 	isLabel := s.at(v.end-1) == ':' && lower.all(s.text[v.start:v.end-1]) && !isOrdinaryWord(word) && !qualifiers[word] && !s.Name(word).MayBeSecret()
-	return (isLabel || descriptions.has(word)) && !links.has(word) && !s.Name(word).is(isSubject)
+	return (isLabel || descriptions.has(word)) && !s.Name(word).is(isSubject)
 }
 
 // introducesOther reports whether a word says that the next is something else than the secret.
@@ -96,15 +102,7 @@ func (s *Scanner) introducesOther(word string) bool {
 		return true
 	}
 	name := s.Name(label)
-	return isLabel && name.is(isIdentifier|isSubject|isTrace|isVersion) && !name.MayBeSecret()
-}
-
-// preposition returns "with" if that word or its like comes just before i.
-func (s *Scanner) preposition(i int) string {
-	if i > 0 && s.text[i-1] == ' ' && prepositions[s.text[s.skipBack(i-1, i-9, letter):i-1]] {
-		return "with"
-	}
-	return ""
+	return (isLabel && name.is(isIdentifier|isSubject|isTrace|isVersion) || name.is(isSubject) && !ordinaryWords.has(label)) && !name.MayBeSecret()
 }
 
 // afterSecret are the words with which a sentence goes on once it has given a secret.
@@ -130,8 +128,7 @@ func (s *Scanner) oneTimeCode(start, end int) {
 }
 
 func (s *Scanner) withoutPunctuation(v value) value {
-	if text := s.textOf(v); !v.quoted && !v.cut {
-		text = strings.TrimRight(text, ".:")
+	if text := strings.TrimRight(s.textOf(v), ".:"); !v.quoted && !v.cut {
 		if len(text) > 2 && oneOf(text[0], "[(<") && oneOf(text[len(text)-1], "])>") {
 			v.start, text = v.start+1, text[1:len(text)-1]
 		}
@@ -141,7 +138,7 @@ func (s *Scanner) withoutPunctuation(v value) value {
 }
 
 // isStated reports whether a word of a sentence is the secret that the sentence names.
-func (s *Scanner) isStated(name Name, word value, previous string, isLinked bool) bool {
+func (s *Scanner) isStated(name Name, word value, previous string, isLinked, isNext bool) bool {
 	text := s.textOf(word)
 	if !isLinked {
 		return name.secrecy >= shortCode && (looksGenerated(text) && !isObjectDump(text) ||
@@ -158,11 +155,10 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked bool
 		if hasSuffixFold(s.text[:word.start], "phrase is ") && s.phraseEnd(word)-word.end > 12 {
 			return true
 		}
-		_, more := s.nextWord(word)
 		return !name.is(isPass) && isPlainWord(text) && (previous == "with" && !subjects.has(text) && s.endsSentence(word) || s.isConclusion(word, previous) ||
-			strings.Count(text, "-") >= 2 && lower.count(text) > 0 || previous == "" && s.startsLine(word) && !more)
+			strings.Count(text, "-") >= 2 && lower.count(text) > 0)
 	case shortCode:
-		return len(text) >= 3 && digit.count(text) >= 3 && (alnum|joiner).all(text) && !isReference(text) || looksLikePassword(text)
+		return digit.count(text) >= 3 && (alnum|joiner).all(text) && !isReference(text) || looksLikePassword(text)
 	case credential:
 		if name.is(isSecretWord) && (isPlainWord(text) && s.isConclusion(word, previous) && previous != ":" || word.quoted && space.count(text) > 0) {
 			return true
@@ -170,16 +166,19 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked bool
 		if previous == "with" && len(text) >= 6 && alnum.all(text) && !isOrdinaryWord(text) && (word.quoted || s.endsLine(word.end) && name.is(isSecretWord)) {
 			return true
 		}
-		return looksOpaque(text) && !isObjectDump(text) && (!name.is(isStored) || !isUUID(text)) &&
-			(looksLikePassword(text) || looksGenerated(text) || !word.quoted)
-	case ifOpaque:
-		if name.is(isSession) {
-			return looksLikeSessionID(text) && !isUUID(text)
-		}
-		return looksGenerated(text) || looksLikePassword(text) && (!name.is(isActivity) || upper.count(text) > 0 && len(text) >= 10)
-	default:
-		return looksGenerated(text) && !isCacheKey(text) || name.is(isKey) && isWordAndNumber(text) && s.endsLine(word.end) || looksLikePassword(text) && len(text) >= 8 && upper.count(text) > 0 && (lower.count(text) > 0 && !word.quoted || hex.all(text))
+		return looksOpaque(text) && !isObjectDump(text) && (!name.is(isStored) || !isUUID(text))
 	}
+	if name.is(isSession) {
+		return looksLikeSessionID(text) && !isUUID(text)
+	}
+	if (Name{secrecy: ifRandom}).Hides(text) || name.is(isKey) && isWordAndNumber(text) && s.endsLine(word.end) {
+		return true
+	}
+	// So weak a name vouches for less only in the word that it leads straight to.
+	if !isNext && previous != "is" && !digit.all(previous) || !looksLikePassword(text) || strings.ContainsAny(text, ",=") {
+		return false
+	}
+	return name.secrecy == ifOpaque && !name.is(isActivity) || len(text) >= 8 && upper.count(text) > 0 && (lower.count(text) > 0 && !word.quoted || hex.all(text))
 }
 
 func isPlainWord(text string) bool {
@@ -197,18 +196,8 @@ func (s *Scanner) endsSentence(word value) bool {
 	return !more || word.next > word.end || s.textOf(next) == "" || afterSecret.has(s.textOf(next))
 }
 
-// startsLine reports whether only a name stands before a word, as in a file of settings.
-func (s *Scanner) startsLine(word value) bool {
-	i := s.skipBack(word.start, word.start-maxName, blank)
-	i = s.skipBack(i, i-maxName, nameChar)
-	return !upper.has(s.at(i)) && lineBreak.has(s.at(s.skipBack(i, i-maxName, blank)-1))
-}
-
 // statedFirst reads a sentence such as "123456 is your security code", from the start of its name.
 func (s *Scanner) statedFirst(name Name, start int) {
-	if name.secrecy < shortCode {
-		return
-	}
 	before := s.before(start, maxName)
 	n := max(strings.LastIndex(before, " is your "), strings.LastIndex(before, " is the "), strings.LastIndex(before, " as "))
 	if n < 0 || strings.Count(before[n:], " ") > 5 {

@@ -34,7 +34,7 @@ func (s *Scanner) randomRun(i int) {
 	}
 	run, padded := s.text[start:end], s.paddingEnd(end)
 	isShortPart := len(run) < minBareKey && start > 0 && !oneOf(s.at(start-1), `=: "'`) && s.at(end) != '.'
-	if isShortPart || end <= s.read.secret || upper.count(run) < 3 {
+	if isShortPart || end <= s.read.secret || upper.count(run) < 3 || strings.Contains(s.certificate, run) {
 		return
 	}
 	if isKeyLine(s.text[start:padded]) && s.standsAsLine(start, padded) && !isWordLike(run) && !s.nameBefore(start).is(isIdentifier|isTrace) {
@@ -67,7 +67,7 @@ func (s *Scanner) randomRun(i int) {
 func hasSizeOfKey(text string) bool {
 	switch len(text) {
 	case 40:
-		return base64.all(text) && text[0] != '/' || alnum.all(text[1:])
+		return base64.all(text)
 	case 44, 88:
 		return strings.HasSuffix(text, "=")
 	case 32, 48, 64:
@@ -102,9 +102,7 @@ func (s *Scanner) isFingerprint(start, end int) bool {
 	if label := s.before(start, len("gpg: Schlüssel ")); strings.Contains(label, "gpg: ") && !strings.Contains(label, "pass") && s.skip(start, upper|digit) >= start+8 {
 		return true
 	}
-	if end-start > longestSHA1 || end-start < 8 || !hex.all(s.text[start:end]) || !hasSuffixFold(strings.TrimRight(s.before(start, 8), ":= s"), "key") {
-		return false
-	}
-	return containsAny(strings.ToLower(s.before(start, 2*maxName)), certificateCues) && !hasSuffixFold(strings.TrimRight(s.before(start, 16), ":= "), "api key") &&
+	return end-start <= longestSHA1 && hex.all(s.text[start:end]) && hasSuffixFold(strings.TrimRight(s.before(start, 8), ":= s"), "key") &&
+		containsAny(strings.ToLower(s.before(start, 2*maxName)), certificateCues) && !hasSuffixFold(strings.TrimRight(s.before(start, 16), ":= "), "api key") &&
 		(!joiner.has(s.at(start-len("_key="))) || lower.count(s.text[start:end]) == 0 && end-start == longestSHA1)
 }

@@ -31,6 +31,9 @@ type Scanner struct {
 	triggers *triggers
 	names    nameCache
 	openKey  openKey
+	// certificate is the body of the latest one that came a line at a time.
+	certificate      string
+	opensPublicBlock bool
 
 	// text is what the rules read: the input with its escapes decoded.
 	text    string

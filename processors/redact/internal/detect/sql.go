@@ -14,7 +14,7 @@ func (s *Scanner) identifiedBy(start, end int) {
 		text := s.textOf(v)
 		switch previous {
 		case "by", "as", "replace", "values", "using":
-			if v.quoted || isSQL && previous != "as" && !sqlWords.has(text) && !isOrdinaryWord(text) {
+			if v.quoted || isSQL && previous != "as" && !inList("password values random", strings.ToLower(text)) && !isOrdinaryWord(text) {
 				s.take(v)
 			}
 		}
@@ -23,8 +23,6 @@ func (s *Scanner) identifiedBy(start, end int) {
 		}
 	}
 }
-
-var sqlWords = setOf("password values random")
 
 // maxColumns bounds the list of columns that is read, in bytes.
 const maxColumns = 1024
@@ -49,12 +47,9 @@ func (s *Scanner) insertedValues(start, end int) {
 		const parameters = "] [parameters: " // as SQLAlchemy prints them
 		if s.read.values = i; strings.HasPrefix(s.from(i), parameters) {
 			i += len(parameters)
-			continue
+		} else if s.at(i) == ',' {
+			i = s.skip(i+1, space)
 		}
-		if s.at(i) != ',' {
-			return
-		}
-		i = s.skip(i+1, space)
 	}
 }
 

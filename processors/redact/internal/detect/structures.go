@@ -20,8 +20,8 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 		if n < 0 || s.at(i+n+1) != 0 && !oneOf(s.at(i+n+1), " \t\r\n,;]})\"'") {
 			return false
 		}
-		item, _, _ := strings.Cut(rest[1:n], ", ")
-		if (name.Hides(rest[1:n]) || name.Hides(item) && looksGenerated(item)) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
+		item, _, _ := strings.Cut(rest[1:n], ",")
+		if (name.Hides(item) || name.IsSecret() && name.Hides(rest[1:n])) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
 			s.add(Token, i+1, i+n)
 		}
 		return true
@@ -49,24 +49,12 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 			break
 		}
 	}
-	if n, _ := s.nodeAt(i); n.kind == jsonDocument {
-		s.eachReplaceable(i, end, func(start, end int) { s.takeNested(name, start, end) })
-	} else {
-		s.takeScalars(name, i+1, end)
-	}
+	s.takeScalars(name, i+1, end)
 	s.read.nested = end
 	return true
 }
 
-// takeNested takes a value that is inside a secret, unless it only describes that.
-func (s *Scanner) takeNested(parent Name, start, end int) {
-	key := s.nameBefore(start)
-	if !key.is(isDescription) || !strings.ContainsAny(s.before(start, 3), ":=") || key.Within(parent).Hides(s.text[start:end]) {
-		s.add(Token, start, end)
-	}
-}
-
-// takeScalars takes the values in a printed list or object, and leaves its keys and punctuation.
+// takeScalars takes the values in a printed list or object, and leaves its keys, its punctuation and what only describes it.
 func (s *Scanner) takeScalars(name Name, i, end int) {
 	for i < end {
 		first, last := i, s.looseWordEnd(i, end)
@@ -76,8 +64,11 @@ func (s *Scanner) takeScalars(name Name, i, end int) {
 		} else if quote.has(s.at(last)) || s.at(last) == '(' {
 			continue // a type, or the prefix of a string
 		}
-		if next := s.from(s.skipBlanks(i)); !strings.HasPrefix(next, ":") && !strings.HasPrefix(next, "=>") {
-			s.takeNested(name, first, last)
+		if next := s.from(s.skipBlanks(i)); first == last || strings.HasPrefix(next, ":") || strings.HasPrefix(next, "=>") {
+			continue
+		}
+		if key := s.nameBefore(first); !key.is(isDescription) || !strings.ContainsAny(s.before(first, 3), ":=") || key.Within(name).Hides(s.text[first:last]) {
+			s.add(Token, first, last)
 		}
 	}
 }
@@ -123,9 +114,6 @@ func (s *Scanner) element(name Name, start, end int) bool {
 	if s.at(opener) == ':' {
 		opener = s.skipBack(opener, opener-maxName, nameChar) - 1
 	}
-	if s.at(opener) == '/' && s.at(opener-1) == '<' {
-		return true
-	}
 	if isAttribute := quote.has(s.at(end)) && s.at(end+1) == '>' && s.at(start-2) == '='; s.at(opener) != '<' && !isAttribute {
 		return false
 	}
@@ -167,11 +155,8 @@ func (s *Scanner) labelled(name Name, i int) bool {
 	if key := s.text[min(start, end):end]; start == i || !hasSuffixFold(key, "value") && key != "val" && (key != "string" || s.at(start-1) != '<') {
 		return false
 	}
-	if s.at(start-1) == '<' || s.at(start-1) == '-' && s.at(end) == ' ' {
-		if v, found := s.nextWord(value{next: end}); !s.element(name, start, end) && found && name.Hides(s.textOf(v)) {
-			s.take(v)
-		}
-		return true
+	if s.at(start-1) == '<' {
+		return s.element(name, start, end)
 	}
 	separator := s.skipBlanks(s.skip(end, quote))
 	n := separatorAt(s.from(separator))

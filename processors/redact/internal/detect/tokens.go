@@ -31,6 +31,7 @@ func (t *triggers) addTokenPrefixes() {
 		}
 	}
 	t.addWords("akia asia", (*Scanner).awsKey)
+	t.addWord("!AQ", (*Scanner).salesforceToken)
 	t.addWord("-us", (*Scanner).regionalKey)
 	t.addWords("eyj", (*Scanner).webToken)
 	t.addWords(hashPrefixes, (*Scanner).passwordHash)
@@ -58,7 +59,7 @@ func (s *Scanner) prefixed(start, end, least int) {
 		return
 	}
 	last := s.tokenEnd(start, end)
-	if last-end < least {
+	if last-end < least || hex.all(s.text[start:last]) { // a digest may start with any such letters
 		return
 	}
 	// Short prefixes also start ordinary names, such as npm_config_user_agent.
@@ -93,6 +94,13 @@ func (s *Scanner) regionalKey(start, end int) {
 	}
 }
 
+// salesforceToken reads a token that starts with its organisation's ID.
+func (s *Scanner) salesforceToken(start, end int) {
+	if id := s.before(start, 15); strings.HasPrefix(id, "00D") {
+		s.add(Token, start-len(id), s.tokenEnd(start, end))
+	}
+}
+
 // webToken reads a JWT, whose first part is JSON in base64.
 func (s *Scanner) webToken(start, end int) {
 	if s.text[start:end] != "eyJ" {
@@ -116,7 +124,7 @@ func (s *Scanner) secretPath(start, end int) {
 	v := s.valueAt(end, syntax{stops: `?&"'`})
 	isKnownHost := s.text[start] != '/'
 	for part := range strings.SplitSeq(s.textOf(v), "/") {
-		if !s.deepInSecret(start) && (isKnownHost && strings.Contains(s.textOf(v), "/") || len(part) >= 16 && looksOpaque(part) && !isNumberedName(part) && !strings.Contains(part, "$") && !readsAsIdentifier(part)) {
+		if !s.deepInSecret(start) && (isKnownHost && strings.Contains(s.textOf(v), "/") || len(part) >= 16 && looksOpaque(part) && !readsAsIdentifier(part)) {
 			s.take(v)
 			return
 		}
@@ -126,7 +134,7 @@ func (s *Scanner) secretPath(start, end int) {
 // bearer reads a scheme of HTTP where no header's name comes before it.
 func (s *Scanner) bearer(start, end int) {
 	v := s.valueAt(s.skipBlanks(end), syntax{})
-	if text := s.textOf(s.withoutPunctuation(v)); len(text) >= 8 && (!lower.all(text[1:]) || upper.has(s.text[start]) && isPlainWord(text) && s.endsLine(v.next) && text != "challenge") && !s.startsPair(v.start) && !isReference(text) && !s.deepInSecret(start) {
+	if text := s.textOf(s.withoutPunctuation(v)); len(text) >= 8 && !lower.all(text[1:]) && !s.startsPair(v.start) && !isReference(text) && !s.deepInSecret(start) {
 		s.take(v)
 	}
 }

@@ -30,7 +30,7 @@ func (s *Scanner) userInfo(_, start int) {
 		// The @ is in a path or a query.
 	case len(user) >= 16 && looksGenerated(user) && !strings.Contains(user, "@"):
 		s.takeUserInfo(start, at)
-	case found || user == "git":
+	case found:
 		s.takeUserInfo(at-len(secret), at)
 	}
 }
@@ -45,9 +45,6 @@ func (s *Scanner) takeUserInfo(start, at int) {
 		}
 	}
 }
-
-// addressLabels come before an address, which is no user and password.
-var addressLabels = setOf("mailto sip sips xmpp acct smtp to from cc email mail user")
 
 func isHost(text string) bool { return len(text) <= 255 && text != "" && (nameChar | colon).all(text) }
 
@@ -74,12 +71,10 @@ func (s *Scanner) userInfoWithoutScheme(at int) {
 	isLogin := looksLikePassword(secret) && !strings.ContainsAny(secret, ":/") && (!nameChar.all(secret) || !isNumberedName(secret) && dot.count(secret) == 0) &&
 		name != "" && !hex.all(name) && !strings.HasPrefix(name, "sha") && (word[n] == ':' || upper.count(secret) > 0)
 	// After a word such as to: or mailto:, it is an e-mail address.
-	if isLogin && hasTopLevelDomain(name) && nameChar.all(secret) && upper.count(secret) == 0 && !oneOf(s.at(at+1+len(name)), ":/") {
-		return
-	}
+	isAddress := hasTopLevelDomain(name) && nameChar.all(secret) && upper.count(secret) == 0 && !oneOf(s.at(at+1+len(name)), ":/")
 	hasPort := s.at(at+1+len(name)) == ':' && digit.has(s.at(at+2+len(name)))
-	isService := hasPort && word[n] == ':' && hasTopLevelDomain(name) && letter.count(secret) > 0 && !strings.ContainsAny(secret, ":/") && !addressLabels.has(word[:n])
-	if isDataSource || isLogin || isService {
+	isService := hasPort && word[n] == ':' && hasTopLevelDomain(name) && letter.count(secret) > 0 && !strings.ContainsAny(secret, ":/")
+	if isDataSource || isLogin && !isAddress || isService {
 		s.takeUserInfo(at-len(secret), at)
 	}
 }

@@ -97,13 +97,10 @@ func (s *Scanner) startsPair(i int) bool {
 // trimClosers removes the punctuation that ends a list or a bracket around a word.
 func trimClosers(word string) string {
 	for range 4 {
-		if word == "" {
+		if word == "" || alnum.has(word[len(word)-1]) {
 			break
 		}
 		last := word[len(word)-1]
-		if alnum.has(last) {
-			break
-		}
 		bracket := strings.IndexByte(")]}>", last)
 		if last != ',' && last != ';' && (bracket < 0 || strings.IndexByte(word, "([{<"[bracket]) >= 0) {
 			break

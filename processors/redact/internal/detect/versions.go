@@ -56,7 +56,7 @@ func (s *Scanner) readsAsVersion(start, end int) bool {
 		// A product, as in a user agent. Java prints host/address, but hosts are in lower case.
 		product := s.skipBack(start-1, start-32, nameChar)
 		return upper.has(s.at(product)) && s.at(product-1) != '/' && !strings.HasPrefix(numbers, "10.") && !strings.HasPrefix(numbers, "127.0.0.1") &&
-			(strings.Contains(numbers, ".0.0.") || strings.HasSuffix(numbers, ".0") && !oneOf(s.at(end), "/") || isLow && lower.count(s.text[product:start]) > 0 ||
+			(strings.Contains(numbers, ".0.0.") || strings.HasSuffix(numbers, ".0") && s.at(end) != '/' || isLow && lower.count(s.text[product:start]) > 0 ||
 				strings.Contains(s.before(start, 256), "Mozilla/"))
 	}
 	return s.followsPackage(start, isLow) || s.nameBefore(start).is(isVersion) || s.nameBefore(s.skipBack(start, start-32, blank)).is(isVersion)
