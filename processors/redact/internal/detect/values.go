@@ -124,7 +124,7 @@ func (s *Scanner) nextWord(v value) (_ value, found bool) {
 		i = s.skip(i+1, space)
 	}
 	if i >= len(s.text) || lineBreak.has(s.text[i]) {
-		return value{}, false
+		return value{start: v.next, end: v.next, next: v.next}, false
 	}
 	next := s.valueAt(i, syntax{depth: s.escapes.depth(max(i-1, 0))})
 	if next.next == i {
