@@ -80,7 +80,7 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 	case s.at(end) == '(':
 		s.arguments(name, end)
 	case s.at(end) == '/' && s.at(start-1) == '/':
-		if v := s.valueAt(end+1, syntax{stops: "/?"}); name.secrecy >= ifRandom && !name.is(isCompound) && looksGenerated(s.textOf(v)) {
+		if v := s.valueAt(end+1, syntax{stops: "/?]"}); name.secrecy >= ifRandom && !name.is(isCompound) && looksGenerated(s.textOf(v)) {
 			s.take(v)
 		}
 	case isFlag:
@@ -192,7 +192,9 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 	case hasScheme && !isOrdinaryWord(text) && (name.secrecy >= credential || looksOpaque(text)):
 		s.takeParameters(v, ',')
 	case inURL && name.secrecy < ifOpaque:
-		if looksOpaque(text) && (name.secrecy > inQuery || separator-nameStart <= len("appid") && (lower.count(text) > 0 || len(text) >= 12)) {
+		// A parameter with a short name is what that says, and a longer name says that it is something else.
+		isShort := separator-nameStart <= len("appid") || name.secrecy > inQuery && separator-nameStart <= len("assertion")
+		if name.secrecy > inQuery && name.Hides(text) || isShort && looksOpaque(text) && (name.secrecy > inQuery || lower.count(text) > 0 || len(text) >= 12) {
 			s.take(v)
 		}
 	case v.quoted:
@@ -244,7 +246,7 @@ func (s *Scanner) isNoSecret(name Name, nameStart, separator int, text string) b
 	isSource := blank.has(s.at(separator-1)) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || strings.Contains(text, "]::")) ||
 		isDeclared && s.text[separator] == '=' && (letter.all(text) || oneOf(text[0], "$(") || strings.Contains(text, "("))
 	isPackage := architectures[strings.TrimSuffix(text, ".")] || name.is(isProgram) && isPackageVersion(text)
-	isScope := name.secrecy < password && (ordinaryWords[text] || len(text) < 4 && upper.all(text)) // secrets:read, PRIVKEY:RSA
+	isScope := name.secrecy < password && ordinaryWords[text] // secrets:read
 	return isCount || isSource || s.text[separator] == ':' && (isPackage || isScope || s.isTag(separator+1)) ||
 		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && readsAsIdentifier(text))
 }

@@ -24,6 +24,7 @@ const (
 	wordBreak
 	escapeStart
 	emphasis
+	vowel
 
 	letter   = lower | upper
 	alnum    = letter | digit
@@ -39,6 +40,7 @@ var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789", hexLetter: "abcdefABCDEF",
 		blank: " \t", lineBreak: "\r\n\x00", quote: "\"'`", joiner: "-_", dot: ".", base64Sign: "+/", colon: ":", emphasis: "!^*",
+		vowel:       "aeiouy",
 		escapeStart: "\\%&#^[\x1b\xc2",
 		wordBreak:   " \t\r\n\x00\"'`,;:=/|()[]{}<>",
 	} {

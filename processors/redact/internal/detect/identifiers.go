@@ -40,7 +40,7 @@ func isJoint(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' 
 // isCode reports whether a word has the syntax of a program: a flag, a type, a call, a variable or a tag.
 func isCode(word string) bool {
 	isTag := strings.HasPrefix(word, "[") && strings.HasSuffix(word, "]") && lower.all(word[1:len(word)-1])
-	return isTag || strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
+	return isTag || strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || strings.HasPrefix(word, "${") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
 		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&")) || strings.Count(word, "::") > 1
 }
 

@@ -19,6 +19,8 @@ func isPlaceholder(value string) bool {
 	switch {
 	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "", len(bare) >= 16 && strings.Trim(bare, "0-") == "":
 		return true
+	case strings.Contains(bare, "****") && len(bare)-strings.Count(bare, "*") <= 8: // all but its ends are masked
+		return true
 	case nonASCII.has(bare[0]):
 		return strings.TrimFunc(bare, unicode.IsSymbol) == ""
 	case strings.HasPrefix(value, "[REDACTED:"):
@@ -143,11 +145,22 @@ func looksGenerated(value string) bool {
 	}
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r > 0x7f || !base64.has(byte(r)) }) {
 		digits := digit.count(part)
-		if len(part) >= 16 && digits > 0 && digits < len(part) && !strings.ContainsAny(part, "/+") && (caseChanges(part) < 2 || !isWordLike(part)) || len(part) >= 12 && looksRandom(part) {
+		if (len(part) >= 16 && digits > 0 && digits < len(part) && !strings.ContainsAny(part, "/+") || len(part) >= 12 && looksRandom(part)) && !spellsWords(part) {
 			return true
 		}
 	}
-	return looksRandom(value)
+	return looksRandom(value) && !spellsWords(value)
+}
+
+// spellsWords reports whether most of a text is capitalised words that can be spoken, as in OAuth2LoginFilter.
+func spellsWords(text string) bool {
+	words, spelled, vowels := 0, 0, 0
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if n := vowel.count(word); len(word) >= 3 && n > 0 {
+			words, spelled, vowels = words+1, spelled+len(word), vowels+n
+		}
+	}
+	return len(text) >= 16 && words > 1 && spelled*5 >= len(text)*3 && vowels*3 >= spelled && upper.count(text) > 0
 }
 
 // looksLikeSessionID reports whether a value is too long and random to guess, as one that lets its holder in

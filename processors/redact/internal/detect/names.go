@@ -374,7 +374,7 @@ func (n Name) Hides(value string) bool {
 	case n.secrecy >= credential:
 		return true
 	case n.secrecy == shortCode:
-		return len(value) >= 3 && digit.count(value) > 0 || looksOpaque(value)
+		return len(value) >= 3 && digit.count(value) > 0 && !isReference(value) || looksOpaque(value)
 	case n.is(isSession):
 		return looksLikeSessionID(value)
 	case n.secrecy == ifOpaque:
@@ -400,5 +400,5 @@ func isNoCredential(value string) bool {
 	case oneOf(value[0], "<(") && oneOf(value[len(value)-1], ">)"):
 		return digit.count(value) == 0 && !looksRandom(value)
 	}
-	return len(value) < 12 && isPackageVersion(value) || isRelativePath(value) || isFileName(value)
+	return len(value) < 4 && upper.all(value) || len(value) < 12 && isPackageVersion(value) || isRelativePath(value) || isFileName(value)
 }

@@ -84,7 +84,7 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 	if oneOf(s.at(end), "=/") || s.at(end) == '(' && !strings.HasSuffix(s.text[:end], "!") || s.at(end) == ':' && s.at(end+1) != 0 && !space.has(s.at(end+1)) && !digit.has(s.at(end+1)) {
 		return false
 	}
-	if readsAsIdentifier(s.text[start:end]) || s.at(end) == '[' && strings.Contains(s.text[start:end], "&") { // a query, as in a=b&c[1]=d
+	if readsAsIdentifier(s.text[start:end]) || s.isInPath(start) || s.at(end) == '[' && strings.Contains(s.text[start:end], "&") { // a query, as in a=b&c[1]=d
 		return false
 	}
 	name := s.nameBefore(start)
@@ -100,11 +100,12 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 		return false
 	}
 	isPair := oneOf(s.at(s.skipBack(start, start-2, quote)-1), "=") || s.at(s.skipBack(start, start-3, quote|blank)-1) == ':' && quote.has(s.at(start-1))
-	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || name.MayBeSecret()) && !s.isInPath(start)
+	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || name.MayBeSecret())
 }
 
 func (s *Scanner) isInPath(start int) bool {
-	return s.at(start-1) == '/' && strings.Count(s.before(start, maxName), "/") > 1 && !strings.Contains(s.before(start, 16), " ")
+	before := s.before(start, maxName)
+	return s.at(start-1) == '/' && strings.Count(before[strings.LastIndexByte(before, ' ')+1:], "/") > 1
 }
 
 func (s *Scanner) isLooseKey(start int, word string) bool {

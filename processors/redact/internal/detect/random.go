@@ -42,7 +42,7 @@ func (s *Scanner) randomRun(i int) {
 		s.add(Token, start, padded)
 		return
 	}
-	if !looksRandom(run) {
+	if !looksRandom(run) || spellsWords(run) {
 		return
 	}
 	// A signed token has several parts.
