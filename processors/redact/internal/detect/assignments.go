@@ -42,8 +42,9 @@ func (s *Scanner) named(start, end int) {
 			}
 		}
 	}
-	found := len(s.spans)
-	if s.valueOf(name, start, end); len(s.spans) == found && name.secrecy >= ifRandom || name.secrecy == password && blank.has(s.at(end)) {
+	// A weak name that has a value of its own says nothing of its neighbours.
+	found, hasValue := len(s.spans), name.secrecy < shortCode && quote.has(s.at(end)) || name.is(isPass) && s.at(end) == ':'
+	if s.valueOf(name, start, end); len(s.spans) == found && name.secrecy >= ifRandom && !hasValue || name.secrecy == password && blank.has(s.at(end)) {
 		if name.secrecy >= shortCode {
 			s.statedFirst(name, start)
 		}
@@ -246,9 +247,10 @@ func (s *Scanner) isNoSecret(name Name, nameStart, separator int, text string) b
 	isSource := blank.has(s.at(separator-1)) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || strings.Contains(text, "]::")) ||
 		isDeclared && s.text[separator] == '=' && (letter.all(text) || oneOf(text[0], "$(") || strings.Contains(text, "("))
 	isPackage := architectures[strings.TrimSuffix(text, ".")] || name.is(isProgram) && isPackageVersion(text)
-	isScope := name.secrecy < password && ordinaryWords[text] // secrets:read
+	// As in secrets:read, and in auth-service:1f2e, where no space follows the colon.
+	isScope := name.secrecy < password && ordinaryWords[text] || name.secrecy == ifRandom && name.is(isCompound) && alnum.has(s.at(separator+1))
 	return isCount || isSource || s.text[separator] == ':' && (isPackage || isScope || s.isTag(separator+1)) ||
-		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && readsAsIdentifier(text))
+		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && (nameStart == 0 && strings.ContainsAny(text, "/.:") || readsAsIdentifier(text)))
 }
 
 var levels = setOf("trace debug info notice warn warning error fatal critical")

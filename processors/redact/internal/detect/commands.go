@@ -269,15 +269,10 @@ func (s *Scanner) shortFlag(start, _ int) {
 	if user, secret, _ := strings.Cut(text, ":"); (flag == 'u' || flag == 'a') && letter.count(user) > 1 && looksLikePassword(secret) && !isReference(text) {
 		s.takeAfter(v, ":")
 	}
-	if flag == 't' || flag == 'k' || flag == 'u' {
-		if flag != 'u' && len(text) >= minRandomRun && (alnum.all(text) && looksGenerated(text) || isUUID(text)) {
-			s.take(v)
-		}
-		return
-	}
+	isKey := (flag == 't' || flag == 'k') && len(text) >= minRandomRun && (alnum.all(text) && looksGenerated(text) || isUUID(text))
 	followsUser := (flag == 'p' || flag == 'w') && (strings.Contains(before, " -u ") || strings.Contains(before, " -U ") || strings.Contains(before, " --user") || strings.Contains(before, " login "))
-	if followsUser && letter.count(text) > 3 && !isReference(text) && !strings.Contains(before, "mysql") && !strings.Contains(before, "psql") ||
-		looksLikePassword(text) && !strings.ContainsAny(text, "/:=") && (upper.count(text) > 0 || !nameChar.all(text)) {
+	if isKey || followsUser && letter.count(text) > 3 && !isReference(text) && !strings.Contains(before, "mysql") && !strings.Contains(before, "psql") ||
+		oneOf(flag, "pwa") && looksLikePassword(text) && !strings.ContainsAny(text, "/:=") && (upper.count(text) > 0 || !nameChar.all(text)) {
 		s.take(v)
 	}
 }

@@ -51,7 +51,7 @@ func (s *Scanner) phraseEnd(v value) int {
 	for range longestMnemonic - 1 {
 		next, found := s.nextWord(v)
 		text := s.textOf(next)
-		if !found || next.start != v.end+1 || text == "" || !alnum.has(text[0]) || ordinaryWords.has(text) || strings.ContainsAny(text, "=:") {
+		if !found || next.start != v.end+1 || text == "" || !alnum.has(text[0]) || ordinaryWords.has(text) || isReference(text) || strings.ContainsAny(text, "=:") {
 			break
 		}
 		v = next

@@ -10,7 +10,7 @@ import "strings"
 // such as sha256, or words and short numbers joined as in prod-db-01 and app.Main.
 func readsAsIdentifier(word string) bool {
 	// A pattern may end in a star, and a computer's account in a dollar.
-	word = strings.TrimRight(word, ".*$")
+	word = strings.TrimRight(word, ".:*$")
 	return isCode(word) || isTerm(word) || isResourceID(word) || strings.Count(word, ",") > 1 || strings.Count(word, "|") > 1 || isWords(word)
 }
 

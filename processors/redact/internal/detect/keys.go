@@ -134,11 +134,9 @@ func (s *Scanner) openKeyLine() {
 	}
 	for i := 0; i < len(s.text); i++ {
 		start := i
-		if i = s.skip(i, base64); i == start {
-			continue
-		}
+		i = s.skip(i, base64)
 		word, end := s.text[start:i], s.paddingEnd(i)
-		if (end-start)%2 != 0 || end-start > maxKeyLine || !s.standsAsLine(start, end) {
+		if word == "" || (end-start)%2 != 0 || end-start > maxKeyLine || !s.standsAsLine(start, end) {
 			continue
 		}
 		offset := max(start-s.openKey.column, s.openKey.column-start)

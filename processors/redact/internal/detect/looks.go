@@ -67,14 +67,11 @@ func isReference(word string) bool {
 	case word[0] == '{' && isUUID(strings.Trim(word, "{}")), isFilePath(word), isPackageVersion(word), isFileName(word), strings.HasPrefix(word, "HTTP/"):
 		return true
 	}
-	if host, _, found := strings.Cut(word, "/"); found && isDomain(host) || word[0] == '@' && isDomain(word[strings.IndexByte(word, ':')+1:]) {
+	if host, _, found := strings.Cut(word, "/"); found && (lower|dot|joiner).all(host) && hasTopLevelDomain(host) ||
+		word[0] == '@' && strings.Contains(word, ":") && (nameChar|colon).all(word[1:]) && upper.count(word) == 0 { // @user:server
 		return true
 	}
 	return len(word) >= 10 && digit.all(word[:4]) && word[4] == '-' && word[7] == '-'
-}
-
-func isDomain(word string) bool {
-	return (lower | digit | dot | joiner).all(word) && hasTopLevelDomain(word)
 }
 
 var fileEndings = setOf("txt pem crt key json yaml yml xml conf cfg ini env properties jks p12 pfx keytab sh py js ts go rb php java class html zip jar aar gz tgz")
@@ -111,7 +108,7 @@ func isNumberedName(value string) bool {
 		return false
 	}
 	parts := 0
-	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("-_.:/", r) }) {
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return isJoint(r) || r == ':' }) {
 		if parts++; !alnum.all(part) || len(part) > 5 && !letter.all(strings.TrimRight(part, "0123456789")) {
 			return false
 		}

@@ -69,12 +69,10 @@ const (
 	isDescription
 	// isStored marks a secret that programs refer to by an ID.
 	isStored
-	// isRetryToken marks AWS's name for the ID that makes a request safe to repeat.
-	isRetryToken
+	// mayBeID marks a name that as often holds an ID: a user's key, or the token that makes a request to AWS safe to repeat.
+	mayBeID
 	// isCompound marks a name in which the secret's word only says what kind of thing the last is, as in TokenService.
 	isCompound
-	// isEntityKey marks the key of a user or the like, which may be only its ID.
-	isEntityKey
 	// isCaller marks who made a request, in an audit record.
 	isCaller
 )
@@ -188,7 +186,7 @@ func (s *Scanner) classify(text string) Name {
 		return Name{}
 	}
 	var name Name
-	last := words[len(words)-1]
+	last, previous := lastTwo(words)
 	for t, words := range traitsByLastWord {
 		if words[last] {
 			name.traits |= t
@@ -202,14 +200,14 @@ func (s *Scanner) classify(text string) Name {
 		{isTrace, last == "id" && slices.ContainsFunc(words, traceWords.has)},
 		{isVersion, strings.HasSuffix(last, "version")},
 		{isCard, slices.ContainsFunc(words, cardWords.has)},
-		{isCardNumber, cardWords[last] || name.is(isNumber) && len(words) > 1 && cardWords[words[len(words)-2]]},
+		{isCardNumber, cardWords[last] || name.is(isNumber) && cardWords[previous]},
 		{isID, last == "id" || last == "ids"},
-		{isSession, sessionWords[last] || last == "id" && len(words) > 1 && sessionWords[words[len(words)-2]]},
+		{isSession, sessionWords[last] || last == "id" && sessionWords[previous]},
 		{isPlaceOfKey, namesPlaceOfKey(text)},
 		{isClean, needsNoScan(text)},
 		{isDirectory, text == "PWD" || text == "OLDPWD"},
-		{isRetryToken, text == "clientToken" || text == "ClientToken" || hasSuffixFold(text, "clientrequesttoken")},
-		{isEntityKey, last == "key" && len(words) > 1 && traitsByLastWord[isSubject][words[len(words)-2]]},
+		{mayBeID, last == "key" && traitsByLastWord[isSubject][previous] && !namesPlaceOfKey(text) && !hasEnding(previous+last, credential)},
+		{mayBeID, text == "clientToken" || text == "ClientToken" || hasSuffixFold(text, "clientrequesttoken")},
 		{isCaller, text == "userIdentity"},
 		{isPart, len(words) == 1 && (last == "id" || last == "value" || last == "key")},
 	} {
@@ -261,13 +259,18 @@ func secrecyOfCompound(words []string) secrecy {
 	return least
 }
 
-func secrecyOfEnd(words []string) secrecy {
-	joined, last, previous := strings.Join(words, ""), words[len(words)-1], ""
+func lastTwo(words []string) (last, previous string) {
 	if len(words) > 1 {
 		previous = words[len(words)-2]
 	}
+	return words[len(words)-1], previous
+}
+
+func secrecyOfEnd(words []string) secrecy {
+	joined := strings.Join(words, "")
+	last, previous := lastTwo(words)
 	switch {
-	case last == "token" && pageWords[previous], last == "key" && plainKeys[previous], ordinaryKeys[strings.TrimSuffix(last, "s")], joined == "publickeytoken":
+	case last == "token" && pageWords[previous], last == "key" && plainKeys[previous], lookalikes[last], lookalikes[strings.TrimSuffix(last, "s")], joined == "publickeytoken":
 		return public
 	case last == "tokens", last == "authorizations": // more often a count, or a list of what is allowed
 		return ifOpaque
@@ -279,15 +282,15 @@ func secrecyOfEnd(words []string) secrecy {
 			return level
 		}
 	}
-	if strings.HasSuffix(last, "pass") && !ordinaryPasses[last] || strings.HasSuffix(last, "pw") || strings.Contains(last, "sessionid") {
+	if strings.HasSuffix(last, "pass") || strings.HasSuffix(last, "pw") || strings.Contains(last, "sessionid") {
 		return ifOpaque
 	}
 	return public
 }
 
-var ordinaryKeys = setOf("hotkey monkey donkey turkey hockey jockey whiskey pubkey publickey hostkey")
-
-var ordinaryPasses = setOf("bypass compass surpass overpass underpass trespass encompass multipass renderpass subpass")
+// lookalikes only end as a secret's name does.
+var lookalikes = setOf(`hotkey monkey donkey turkey hockey jockey whiskey pubkey publickey hostkey
+	bypass compass surpass overpass underpass trespass encompass multipass renderpass subpass`)
 
 func hasEnding(joined string, level secrecy) bool {
 	for _, ending := range endings[level] {
@@ -367,7 +370,7 @@ func (n Name) MayBeSecret() bool { return n.secrecy > public }
 // Hides reports whether a field of this name is secret if it holds that value.
 func (n Name) Hides(value string) bool {
 	switch {
-	case !n.MayBeSecret(), isPlaceholder(value), n.is(isDirectory) && value[0] == '/', n.is(isRetryToken) && (isUUID(value) || isNumberedName(value)):
+	case !n.MayBeSecret(), isPlaceholder(value), n.is(isDirectory) && value[0] == '/', n.is(mayBeID) && (isUUID(value) || isNumberedName(value)):
 		return false
 	case n.secrecy == credential && (isNoCredential(value) || isNameInStore(value)):
 		return false
@@ -378,7 +381,7 @@ func (n Name) Hides(value string) bool {
 	case n.is(isSession):
 		return looksLikeSessionID(value)
 	case n.secrecy == ifOpaque:
-		isID := n.is(isKey) && !n.is(isPlaceOfKey) && (len(value) < minRandomRun && hex.all(value) && lower.count(value) == 0 || n.is(isEntityKey) && isUUID(value))
+		isID := n.is(isKey) && !n.is(isPlaceOfKey) && len(value) < minRandomRun && hex.all(value) && lower.count(value) == 0
 		return looksOpaque(value) && !isID && !isResourceID(value) && !isObjectDump(value) && !isRelativePath(value) &&
 			(!readsAsIdentifier(value) || looksGenerated(value))
 	case n.secrecy == inQuery:
@@ -395,8 +398,8 @@ func isNoCredential(value string) bool {
 		return len(value) <= len("0x")+8
 	case isFilePath(value): // base64 may start with a slash too
 		return dot.count(value) > 0 || strings.Count(value, "/") > 2 && caseChanges(value) == 0
-	case value[0] == '@':
-		return isReference(value)
+	case value[0] == '@' && isReference(value), strings.HasSuffix(value, "+password"): // a user, or one with the kind of credential
+		return true
 	case oneOf(value[0], "<(") && oneOf(value[len(value)-1], ">)"):
 		return digit.count(value) == 0 && !looksRandom(value)
 	}

@@ -6,8 +6,8 @@ import "strings"
 // nearby that can hardly be anything but a password is taken too.
 
 // loginWords are cues when they stand alone.
-const loginWords = `login logon signin connect connecting user username admin root kinit ftp smtp ssh vpn wifi sp_addlogin
-	rdesktop vault psql bind authenticate authenticating authenticated logged logging`
+const loginWords = `login logon signin connect connecting user username admin root kinit ftp smtp ssh vpn wifi sp_addlogin bind
+	authenticate authenticating authenticated logged`
 
 // A cue reaches this many bytes, and only a secret's name reaches back.
 const reachAfter, reachBefore = 96, 48
@@ -39,14 +39,15 @@ func (s *Scanner) unannounced(i int) {
 
 // nearby reads the words around a cue. If the cue is a secret's name, a key may follow it too.
 func (s *Scanner) nearby(start, end int, isName bool) {
-	read, i, last := &s.read.nearLogin, end, min(end+reachAfter, len(s.text))
+	last := min(end+reachAfter, len(s.text))
+	read, i := &s.read.nearLogin, s.looseWordEnd(end, last)
 	if isName {
 		if read, i = &s.read.nearName, 0; start > reachBefore {
 			i = s.looseWordEnd(start-reachBefore, start)
 		}
 	}
 	for i = max(i, *read); i < last && s.kinds&Token != 0; {
-		if !isName && oneOf(s.text[i], "|{") { // another column, or an object
+		if i >= end && s.text[i] == '}' || !isName && oneOf(s.text[i], "|{") { // another object or column
 			break
 		}
 		if wordBreak.has(s.text[i]) {
@@ -138,7 +139,7 @@ func isPlainlyPassword(word string) bool {
 	if n := strings.IndexAny(word, "$@#"); n > 0 && !strings.ContainsAny(word, "!%^&*") {
 		head, sign, tail := word[:n], word[n], word[n+1:]
 		if sign == '$' && letter.count(head) >= n-1 && n > 5 || sign == '#' && (uppers == 0 || len(tail) < 3 && digit.count(head) == 0) ||
-			sign == '@' && (hex.all(tail) && (len(tail) > 4 || n > 10) || uppers == 0 && n > 2 || strings.Contains(tail, ".")) {
+			sign == '@' && (uppers == 0 && n > 2 || strings.Contains(tail, ".")) || hex.all(tail) && (sign == '@' && (len(tail) > 4 || n > 10) || len(tail) > 6) {
 			return false
 		}
 	}

@@ -42,7 +42,8 @@ func (s *Scanner) prose(name Name, start, end int) {
 		}
 		word := s.withoutPunctuation(v)
 		text := s.textOf(word)
-		if s.at(v.start) == '{' && quote.has(s.at(v.start+1)) || len(text) > len("password") && strings.Contains(s.before(end, maxName), text) {
+		isObject := s.at(v.start) == '{' && quote.has(s.at(v.start+1)) || name.secrecy < password && s.startsPair(v.start+strings.IndexAny(text, "([{")+1) && !strings.HasSuffix(text, "=")
+		if isObject || len(text) > len("password") && strings.Contains(s.before(end, maxName), text) {
 			break // an object has names of its own, and a name may be repeated
 		}
 		if strings.EqualFold(previous, "from") && name.secrecy >= credential && letter.count(text) > 0 {
@@ -56,9 +57,6 @@ func (s *Scanner) prose(name Name, start, end int) {
 		}
 		if n == 0 && name.IsSecret() && s.isModified(v, text) {
 			name = Name{secrecy: ifRandom}
-		}
-		if label, _, isPair := strings.Cut(text, ":"); isPair && descriptions.has(label) && !s.Name(label).is(isSubject) {
-			break
 		}
 		isListed := false
 		if len(text) >= 3 && (isLinked || len(text) >= 6 && !lower.all(text)) || isLinked && word.quoted && text != "" {
@@ -91,6 +89,7 @@ func (s *Scanner) prose(name Name, start, end int) {
 
 // isModified reports whether the word after a secret's name is what the sentence is about: the password policy.
 func (s *Scanner) isModified(v value, word string) bool {
+	word, _, _ = strings.Cut(word, ":")
 	isLabel := s.at(v.end-1) == ':' && lower.all(s.text[v.start:v.end-1]) && !isOrdinaryWord(word) && !qualifiers[word] && !s.Name(word).MayBeSecret()
 	return (isLabel || descriptions.has(word)) && !s.Name(word).is(isSubject)
 }
@@ -166,7 +165,7 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked, isN
 		if previous == "with" && len(text) >= 6 && alnum.all(text) && !isOrdinaryWord(text) && (word.quoted || s.endsLine(word.end) && name.is(isSecretWord)) {
 			return true
 		}
-		return looksOpaque(text) && !isObjectDump(text) && (!name.is(isStored) || !isUUID(text))
+		return looksOpaque(text) && !isNoCredential(text) && !isObjectDump(text) && (!name.is(isStored) || !isUUID(text))
 	}
 	if name.is(isSession) {
 		return looksLikeSessionID(text) && !isUUID(text)
@@ -175,7 +174,7 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked, isN
 		return true
 	}
 	// So weak a name vouches for less only in the word that it leads straight to.
-	if !isNext && previous != "is" && !digit.all(previous) || !looksLikePassword(text) || strings.ContainsAny(text, ",=") {
+	if !isNext && previous != "is" && !digit.all(previous) || !looksLikePassword(text) || strings.ContainsAny(text, ",=:") {
 		return false
 	}
 	return name.secrecy == ifOpaque && !name.is(isActivity) || len(text) >= 8 && upper.count(text) > 0 && (lower.count(text) > 0 && !word.quoted || hex.all(text))

@@ -24,15 +24,12 @@ func (s *Scanner) randomRun(i int) {
 	if s.read.run = end; seen&upper == 0 {
 		return
 	}
-	if end-start == len("SK")+minBareKey && hex.all(s.text[start+2:end]) { // Twilio's key, and the account that its token follows
-		switch s.text[start : start+2] {
-		case "SK":
-			s.add(Token, start, end)
-		case "AC":
-			s.nearby(start, end, true)
-		}
-	}
 	run, padded := s.text[start:end], s.paddingEnd(end)
+	if isTwilio := len(run) == len("SK")+minBareKey && hex.all(run[2:]); isTwilio && run[:2] == "SK" {
+		s.add(Token, start, end)
+	} else if isTwilio && run[:2] == "AC" { // an account, which its token follows
+		s.nearby(start, end, true)
+	}
 	isShortPart := len(run) < minBareKey && start > 0 && !oneOf(s.at(start-1), `=: "'`) && s.at(end) != '.'
 	if isShortPart || end <= s.read.secret || upper.count(run) < 3 || strings.Contains(s.certificate, run) {
 		return
