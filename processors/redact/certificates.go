@@ -9,6 +9,9 @@ import (
 	"weir/pipeline/event"
 )
 
+// maxCertificate bounds the text in which later runs of base64 are looked up.
+const maxCertificate = 16 << 10
+
 // certificateAt returns the base64 of the certificate that comes a line at a time at the start of
 // events, or "". A key's lines look the same, and may follow a certificate's BEGIN line if a log is
 // spread over workers or partitions. So the lines must all be here, and must parse.
@@ -27,7 +30,7 @@ func certificateAt(events []event.Event) string {
 	var body strings.Builder
 	for _, e := range events[1:] {
 		word := lastWord(line(e))
-		if word == "" || strings.Contains(word, "-") {
+		if word == "" || strings.Contains(word, "-") || body.Len()+len(word) > maxCertificate {
 			break
 		}
 		body.WriteString(word)

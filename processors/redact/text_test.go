@@ -119,14 +119,16 @@ func TestCertificateLinesStay(t *testing.T) {
 	_, key, _ := keyLines(rand.New(rand.NewPCG(1, 2)), 64)
 	changed := func(lines ...string) (n int) {
 		p := pipelinetest.NewProcessor(t, Type, "")
-		p.Process(pipelinetest.Lines(strings.Split("INFO "+strings.Join(lines, "\nINFO "), "\n")...)...)
+		p.Process(pipelinetest.Lines(lines...)...)
 		for _, e := range p.Take("") {
 			n += strings.Count(e.Body.String(), "REDACTED")
 		}
 		return n
 	}
-	if n := changed(append(certificate, key[0])...); n != 1 {
-		t.Errorf("%d lines changed, want only the key's", n)
+	for _, prefix := range []string{"", "10:11:12 INFO "} {
+		if n := changed(strings.Split(prefix+strings.Join(append(certificate, key[0]), "\n"+prefix), "\n")...); n != 1 {
+			t.Errorf("%d lines changed, want only the key's", n)
+		}
 	}
 	// A partition may get the start of a certificate, and then a part of a key.
 	if n := changed(certificate[0], key[0], key[1], certificate[len(certificate)-2]); n != 2 {

@@ -224,7 +224,7 @@ var failures = []string{"ailed to ", "nable to ", "annot ", "ould not ", "rror "
 // continuesMessage reports whether the colon after a name only joins the parts of a message, so that v is no value.
 func (s *Scanner) continuesMessage(name Name, nameStart, colon int, v value) bool {
 	text := s.textOf(v)
-	if isOrdinaryWord(text) || isCode(text) || strings.HasSuffix(text, ":") && letter.all(text[:len(text)-1]) {
+	if isOrdinaryWord(text) || isCode(text) || strings.HasSuffix(text, ":") && (letter|joiner).all(text[:len(text)-1]) {
 		return true
 	}
 	// People choose plain words as secrets, and machines do not.

@@ -113,7 +113,7 @@ func (s *Scanner) lastKeyLine() {
 		return
 	}
 	start := s.skipBack(unpadded, end-maxKeyLine, base64)
-	if start == unpadded || end <= s.read.secret || (end-start)%4 != 0 || start > 0 && !space.has(s.text[start-1]) || strings.HasSuffix(s.certificate, s.text[start:end]) {
+	if start == unpadded || end <= s.read.secret || (end-start)%4 != 0 || start > 0 && !space.has(s.text[start-1]) || strings.Contains(s.certificate, s.text[start:end]) {
 		return
 	}
 	word, isAlone := s.text[start:unpadded], s.skipBack(start, 0, blank) == 0

@@ -42,7 +42,7 @@ func (s *Scanner) prose(name Name, start, end int) {
 		}
 		word := s.withoutPunctuation(v)
 		text := s.textOf(word)
-		isObject := s.at(v.start) == '{' && quote.has(s.at(v.start+1)) || name.secrecy < password && s.startsPair(v.start+strings.IndexAny(text, "([{")+1) && !strings.HasSuffix(text, "=")
+		isObject := s.at(v.start) == '{' && quote.has(s.at(v.start+1)) || name.secrecy < password && !name.is(isCookie) && s.startsPair(v.start+strings.IndexAny(text, "([{")+1) && !strings.HasSuffix(text, "=")
 		if isObject || len(text) > len("password") && strings.Contains(s.before(end, maxName), text) {
 			break // an object has names of its own, and a name may be repeated
 		}
