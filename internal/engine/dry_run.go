@@ -22,16 +22,23 @@ type DryRun struct {
 	now      time.Time
 	// shifts say, for each node after one that sets events' times, how far those are from the clock.
 	shifts map[*pipeline.Node]time.Duration
+	// holds are the longest hold, in seconds, at or before each node.
+	holds map[*pipeline.Node]int64
 }
 
 // NewDryRun builds the processors. observe sees every batch on every output.
 func NewDryRun(graph *pipeline.Graph, start time.Time, observe func(output *pipeline.Output, events []event.Event)) (*DryRun, error) {
 	r := &DryRun{
-		graph: graph, stages: map[*pipeline.Node]*stage{}, observe: observe, shifts: map[*pipeline.Node]time.Duration{},
+		graph: graph, stages: map[*pipeline.Node]*stage{}, observe: observe, shifts: map[*pipeline.Node]time.Duration{}, holds: map[*pipeline.Node]int64{},
 		registry: newStatsRegistry(Options{Logger: slog.New(slog.DiscardHandler), MeasureBytes: true}, graph.Scrubber),
 	}
 	r.budget.limit.Store(int64(graph.Settings.MemoryBudget))
 	for _, node := range graph.Nodes {
+		if node.Traits.Holds {
+			for _, later := range append(node.Downstream(), node) {
+				r.holds[later] = max(r.holds[later], holdOf(node))
+			}
+		}
 		if node.Role == pipeline.RoleProcessor {
 			if err := r.build(node); err != nil {
 				return nil, err
@@ -131,9 +138,19 @@ func (r *DryRun) Advance(t time.Time) {
 		r.now = t
 		r.eachStage(func(s *stage) []result {
 			now := r.clockAt(s.node)
-			return s.advance(watermark{second: secondOf(now.wall)}, now)
+			return s.advance(watermark{second: secondOf(now.wall) - r.heldBack(s.node)}, now)
 		})
 	}
+}
+
+// heldBack is how many seconds a node's watermark is behind its clock: those for which holders
+// keep its events and, where the events' times are set, those by which they may be late.
+func (r *DryRun) heldBack(node *pipeline.Node) int64 {
+	seconds := r.holds[node]
+	if _, isRetimed := r.shifts[node]; isRetimed && seconds > 0 {
+		seconds += int64(r.graph.Settings.AllowedLateness/time.Second) + 1
+	}
+	return seconds
 }
 
 // FlushWindows flushes every window, as a shutdown does, and moves the clock to the next whole second.

@@ -20,12 +20,18 @@ type holding struct {
 // that what it releases is not late for the windows after it.
 func holdSeconds(interval int64) int64 { return interval + 1 }
 
+// holdOf is 0 for a node that is no holder.
+func holdOf(node *pipeline.Node) int64 {
+	if !node.Traits.Holds {
+		return 0
+	}
+	return holdSeconds(int64(node.Traits.Window / time.Second))
+}
+
 // longestHold is that of the holders downstream, or 0.
 func (f *feed) longestHold() (seconds int64) {
 	for _, n := range f.windows {
-		if n.node.Traits.Holds {
-			seconds = max(seconds, holdSeconds(int64(n.node.Traits.Window/time.Second)))
-		}
+		seconds = max(seconds, holdOf(n.node))
 	}
 	return seconds
 }
@@ -93,9 +99,14 @@ func (ws *windows) flushOutbox(out *emitter) []result {
 	return ws.heldResult(before, out)
 }
 
-// releaseDue waits for a restored window's gatherUntil, since its sources may not have resumed.
+// isResuming reports whether a restored holder still waits for its sources, which may not have
+// resumed. The windows after it must wait too. ws may be nil.
+func (ws *windows) isResuming(now clock) bool {
+	return ws != nil && ws.holds && len(ws.open) > 0 && now.monotonic.Before(ws.open[0].gatherUntil)
+}
+
 func (ws *windows) releaseDue(now clock, out *emitter) []result {
-	if len(ws.open) == 0 || ws.second == unknownTime.second || now.monotonic.Before(ws.open[0].gatherUntil) {
+	if len(ws.open) == 0 || ws.second == unknownTime.second || ws.isResuming(now) {
 		return nil
 	}
 	w, before, reached := ws.open[0], ws.held, now.wall

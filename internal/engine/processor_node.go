@@ -60,8 +60,11 @@ func (n *processorNode) run() {
 			handOver(len(m.events))
 		case kindWatermark:
 			n.watermarkMoved = time.Now()
-			n.emitResults(s.advance(m.watermark, n.g.clock()))
-			n.noteCrowding(s)
+			now := n.g.clock()
+			n.emitResults(s.advance(m.watermark, now))
+			if n.noteCrowding(s); s.windows.isResuming(now) {
+				m.watermark.second = unknownTime.second
+			}
 			n.forward(&m, nil)
 		case kindBarrier:
 			n.passBarrier(s, m.barrier)

@@ -104,7 +104,8 @@ func (c *Config) NewProcessor(env pipeline.Env) (pipeline.Processor, error) {
 		}
 	}
 	if c.ExpireAfter > 0 {
-		return sessions{r}, nil
+		r.sessions = &sessions{reducer: r, byKey: map[string][]*entry{}}
+		return r.sessions, nil
 	}
 	return r, nil
 }

@@ -1,6 +1,8 @@
 package reduce
 
 import (
+	"errors"
+
 	"weir/pipeline/event"
 )
 
@@ -17,8 +19,7 @@ type group struct {
 	arena  event.Arena
 	meta   *event.Meta
 	time   int64 // of its latest event
-	// With expire_after, batch is that of its first event, and its silence counts from quietSince.
-	batch, quietSince int64
+	session
 
 	events int
 	count  int64 // events, with those that earlier reducers merged into them
@@ -54,6 +55,16 @@ func (g *group) addField(f event.Field) {
 	for i := len(g.index); g.index != nil && i < len(g.fields); i++ {
 		g.index[g.fields[i].Name] = i
 	}
+}
+
+// check says why the group cannot take the value of the rule at a position, or returns nil.
+func (g *group) check(i int, rule *rule) error {
+	if s := &g.slots[i]; !s.filled && !g.hasRoomFor(rule.path) {
+		return errors.New("what would hold it is not an object in an earlier event of the group")
+	} else if s.filled && rule.strategy == concat && s.isList != (rule.value.Kind() == event.KindArray) {
+		return errors.New("the group would mix text and arrays")
+	}
+	return nil
 }
 
 // hasRoomFor reports whether a value can be set at path without overwriting a

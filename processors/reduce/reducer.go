@@ -1,7 +1,6 @@
 package reduce
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -39,8 +38,7 @@ type reducer struct {
 	open   groups.Table[group]
 	names  [indexAbove]string
 
-	// With expire_after, batch is the one in hand, and earliest the first that went into its output.
-	batch, earliest int64
+	sessions *sessions // nil without expire_after
 
 	maxMemory int // for this batch
 	space     scratch
@@ -80,9 +78,14 @@ func (r *reducer) take(e event.Event, out pipeline.Emitter) (reason string, err 
 		}
 	}
 	key, _ := r.key.Of(e)
-	current := r.open.Find(key)
+	var current *entry
+	if r.sessions == nil {
+		current = r.open.Find(key)
+	} else {
+		current = r.sessions.find(key, e.Time, starts || ends)
+	}
 	var joined *group
-	if current != nil && !starts && !r.expiredBy(&current.State, e.Time) {
+	if current != nil && !starts {
 		joined = &current.State
 	}
 	if err := r.readValues(e, joined); err != nil {
@@ -102,9 +105,13 @@ func (r *reducer) take(e event.Event, out pipeline.Emitter) (reason string, err 
 			r.emit(current, out)
 		}
 		current = r.start(key, e)
+		current.State.started = starts
 		growth = r.measure(e, &current.State)
 	}
 	r.merge(e, current, count, growth)
+	if r.sessions != nil {
+		r.sessions.extend(current, e.Time, ends)
+	}
 
 	if ends {
 		r.emit(current, out)
@@ -126,11 +133,7 @@ func (r *reducer) readValues(e event.Event, g *group) error {
 		}
 		err := rule.strategy.check(rule.value)
 		if err == nil && g != nil {
-			if s := &g.slots[i]; !s.filled && !g.hasRoomFor(rule.path) {
-				err = errors.New("what would hold it is not an object in an earlier event of the group")
-			} else if s.filled && rule.strategy == concat && s.isList != (rule.value.Kind() == event.KindArray) {
-				err = errors.New("the group would mix text and arrays")
-			}
+			err = g.check(i, rule)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot merge %s with %s: %w", rule.path, rule.strategy, err)
@@ -140,11 +143,16 @@ func (r *reducer) readValues(e event.Event, g *group) error {
 }
 
 func (r *reducer) start(key []byte, first event.Event) *entry {
-	current := r.open.Add(key)
+	var current *entry
+	if r.sessions == nil {
+		current = r.open.Add(key)
+	} else {
+		current = r.sessions.add(key, first.Time)
+	}
 	g := &current.State
 	g.fields = make([]event.Field, 0, len(first.Fields())+1)
 	g.slots = make([]slot, len(r.rules))
-	g.meta, g.time, g.batch = mergedMeta(first.Meta), first.Time, r.batch
+	g.meta, g.time = mergedMeta(first.Meta), first.Time
 	metaBytes := groups.MetaFootprint(g.meta) // a Kafka record's limit covers its key and headers
 	g.size = len("{}") + metaBytes
 	if r.config.CountField != "" {
@@ -192,7 +200,6 @@ func (r *reducer) merge(e event.Event, current *entry, count int64, growth int) 
 	g, memory := &current.State, 0
 	g.events++
 	g.time = max(g.time, e.Time)
-	g.quietSince = g.time
 	g.count += count
 	g.size += growth
 	for _, i := range r.newFields {
@@ -243,9 +250,10 @@ func (r *reducer) makeRoom(out pipeline.Emitter) {
 }
 
 func (r *reducer) emit(current *entry, out pipeline.Emitter) {
-	r.open.Remove(current)
+	if r.open.Remove(current); r.sessions != nil {
+		r.sessions.remove(current)
+	}
 	g := &current.State
-	r.earliest = min(r.earliest, g.batch)
 	if r.config.CountField != "" {
 		g.fields = event.Put(g.fields, r.config.CountField, event.Int(g.count))
 	}
@@ -258,7 +266,7 @@ func (r *reducer) emit(current *entry, out pipeline.Emitter) {
 	out.Emit(event.Event{Body: body, Meta: g.meta, Time: g.time})
 }
 
-// Flush emits the groups in the order in which they started.
+// Flush emits the groups in the order in which they started or, with expire_after, last had an event.
 func (r *reducer) Flush(_ pipeline.Span, out pipeline.Emitter) {
 	for r.open.Len() > 0 {
 		r.emit(r.open.Oldest(), out)

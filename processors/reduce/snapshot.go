@@ -33,7 +33,6 @@ func (r *reducer) Restore(reader *event.BinaryReader) error {
 	return r.open.Restore(reader, func(current *entry) error {
 		g, first := &current.State, stored.ReadEvent(reader)
 		g.meta, g.time, g.fields = first.Meta, first.Time, make([]event.Field, 0, len(first.Fields())+1)
-		g.quietSince = g.time
 		for _, f := range first.Fields() {
 			g.addField(f)
 		}
