@@ -19,6 +19,7 @@ func (reason noRow) Error() string { return string(reason) }
 // csvReader reads one record. Its cells are text.
 type csvReader struct {
 	*Config
+	env   pipeline.Env
 	quote byte
 	cells []string
 	// named are the columns that are not skipped, and listed is where `columns` puts them.
@@ -35,10 +36,12 @@ type layout struct {
 	separator string
 	cells     []int
 	width     int
+	// unknown is set under a header that does not say where the columns are.
+	unknown bool
 }
 
 func newCSVReader(c *Config, env pipeline.Env) *csvReader {
-	r := &csvReader{Config: c, streamLayouts: streamLayouts{env: env}}
+	r := &csvReader{Config: c, env: env}
 	if c.Quotes == nil {
 		r.quote = '"'
 	} else if len(c.Quotes) > 0 {
@@ -53,12 +56,16 @@ func newCSVReader(c *Config, env pipeline.Env) *csvReader {
 	return r
 }
 
+func (r *csvReader) dialect(separator string) delimited.Dialect {
+	return delimited.Dialect{Separator: separator, Quote: r.quote}
+}
+
 func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 	at := r.layoutOr(&r.listed)
-	cells, rest, err := delimited.Dialect{Separator: at.separator, Quote: r.quote}.Record(r.cells[:0], text, event.DefaultMaxFields)
+	cells, rest, err := r.dialect(at.separator).Record(r.cells[:0], text, event.DefaultMaxFields)
 	r.cells = cells
 	defer clear(cells)
-	if len(r.named) > 1 && (err != nil || len(cells) < at.width) {
+	if len(r.named) > 1 && (err != nil || len(cells) < at.width || at.unknown) {
 		if header, separator := r.headerIn(text); header != nil {
 			return event.Value{}, r.follow(header, separator)
 		}
@@ -83,7 +90,7 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 	case r.isHeader(cells):
 		return event.Value{}, r.follow(cells, at.separator)
 	}
-	if err := cmp.Or(r.checkTop(cells), r.checkWidth(cells, at)); err != nil {
+	if err := cmp.Or(r.checkMargin(cells), r.checkWidth(cells, at)); err != nil {
 		return event.Value{}, err
 	}
 	if err := r.checkRow(cells); err != nil {
@@ -96,7 +103,13 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 	return event.Object(fields), nil
 }
 
-// filledCells leaves out the empty cells with which spreadsheets pad rows.
+// isPadded tells the empty cells with which a program pads every row from those that a stray
+// separator has pushed out of one.
+func (r *csvReader) isPadded(cells []string, width int) bool {
+	return filledCells(cells) <= width && (r.top.rows == 0 || len(cells) == r.top.headerCells || len(cells) == r.top.firstCells)
+}
+
+// filledCells leaves out the empty cells at the end.
 func filledCells(cells []string) int {
 	n := len(cells)
 	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
@@ -106,7 +119,10 @@ func filledCells(cells []string) int {
 }
 
 func (r *csvReader) checkWidth(cells []string, at *layout) error {
-	if len(cells) < at.width || filledCells(cells) > at.width && r.ExtraColumns != "ignore" {
+	if at.unknown {
+		return errUnknownOrder
+	}
+	if len(cells) < at.width || len(cells) > at.width && !r.isPadded(cells, at.width) && r.ExtraColumns != "ignore" {
 		return fmt.Errorf("`columns` names %d cells, but it has %d when cut at %q; check `columns` and `separator`", at.width, len(cells), at.separator)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,7 +25,7 @@ func (r *csvReader) headerIn(text string) (cells []string, separator string) {
 		if len(r.named) > 1 && !strings.Contains(text, separator) {
 			continue
 		}
-		cells, rest, err := delimited.Dialect{Separator: separator, Quote: r.quote}.Record(nil, text, event.DefaultMaxFields)
+		cells, rest, err := r.dialect(separator).Record(nil, text, event.DefaultMaxFields)
 		if err == nil && strings.TrimSpace(rest) == "" && r.isHeader(cells) {
 			return cells, separator
 		}
@@ -35,6 +36,7 @@ func (r *csvReader) headerIn(text string) (cells []string, separator string) {
 // follow reads the rows under a header by its order and its separator.
 func (r *csvReader) follow(header []string, separator string) error {
 	r.passHeader()
+	r.top.headerCells = len(header)
 	found := layout{separator: separator, width: r.listed.width}
 	if err := r.checkWidth(header, &found); err != nil {
 		return err
@@ -46,37 +48,44 @@ func (r *csvReader) follow(header []string, separator string) error {
 		}
 		found.cells, found.width = append(found.cells, at), max(found.width, at+1)
 	}
-	switch inOrder := slices.Equal(found.cells, r.listed.cells); {
-	case inOrder && separator == r.listed.separator:
+	switch {
+	case slices.Equal(found.cells, r.listed.cells) && separator == r.listed.separator:
 		r.forget()
 	case len(r.named) == 1: // One word may as well be data.
 		return errors.New("it may be a header that has the column in another place than `columns` does; name a second column")
 	default:
-		r.remember(found, inOrder)
+		r.remember(found)
+		r.noticeOrder(&found)
 	}
 	return noRow("csv_header")
 }
 
-// partialHeader is for a stream's first record. It returns nil unless that names most of the columns.
+func (r *csvReader) noticeOrder(at *layout) {
+	if !at.unknown && !slices.Equal(at.cells, r.listed.cells) {
+		r.env.Notice("column_order", "a header names the columns in another order than `columns` does; the rows under it are read by the header's order")
+	}
+}
+
+// partialHeader returns nil unless a record names most of the columns. It may be a header or a
+// row, so it is an error. If it has them out of place, so are the rows under it.
 func (r *csvReader) partialHeader(cells []string) error {
-	var missing []string
-	inPlace := len(cells) >= r.listed.width
+	missing, firstMissing, inPlace := 0, "", len(cells) >= r.listed.width
 	for i, column := range r.named {
-		if cellNaming(cells, column) < 0 {
-			missing = append(missing, column)
-		} else {
+		if cellNaming(cells, column) >= 0 {
 			inPlace = inPlace && delimited.SameName(cells[r.listed.cells[i]], column)
+		} else if missing, firstMissing = missing+1, cmp.Or(firstMissing, column); 2*missing >= len(r.named) {
+			return nil
 		}
 	}
-	if found := len(r.named) - len(missing); found < 2 || found <= len(missing) {
-		return nil
+	if r.passHeader(); inPlace {
+		r.forget()
+	} else {
+		r.remember(layout{separator: r.listed.separator, unknown: true})
 	}
-	if r.passHeader(); !inPlace {
-		return fmt.Errorf("it seems to be a header, but has no column %q, and the others are not where `columns` has them; make `columns` agree with it", missing[0])
-	}
-	r.forget()
-	return noRow("csv_header")
+	return fmt.Errorf("it seems to be a header, but has no column %q; use its names in `columns`", firstMissing)
 }
+
+var errUnknownOrder = errors.New("the header above it has other columns than `columns`, in another order; use its names in `columns`")
 
 func cellNaming(cells []string, column string) int {
 	if i := slices.Index(cells, column); i >= 0 {

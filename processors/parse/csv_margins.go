@@ -32,6 +32,8 @@ type streamTop struct {
 	// rows counts those read as data, since the stream began or since its header.
 	rows      int
 	hasHeader bool
+	// headerCells and firstCells count those of the header and of the first row.
+	headerCells, firstCells int
 	// words are the cells of the first row, if it has no digit.
 	words []string
 	// next are the batch's further events.
@@ -51,17 +53,23 @@ func (r *csvReader) passHeader() {
 	r.top.hasHeader, r.top.rows, r.top.words = true, 0, nil
 }
 
-// checkTop returns why the first record of a stream is no row, or nil.
-func (r *csvReader) checkTop(cells []string) error {
-	if r.top.hasHeader || r.top.rows > 0 {
-		return nil
-	}
-	if (len(cells) < r.listed.width || slices.Contains(cells[:r.listed.width], "")) && r.headerFollows() {
+// checkMargin returns why a record stands above the rows, or nil.
+func (r *csvReader) checkMargin(cells []string) error {
+	isFirst := !r.top.hasHeader && r.top.rows == 0
+	if isFirst && !r.isFull(cells) && r.headerFollows() {
 		return errTitle
+	}
+	if !isFirst && slices.ContainsFunc(cells, hasDigit) { // nearly every row, and much the quicker test
+		return nil
 	}
 	return r.partialHeader(cells)
 }
 
+func (r *csvReader) isFull(cells []string) bool {
+	return len(cells) >= r.listed.width && !slices.Contains(cells[:r.listed.width], "")
+}
+
+// headerFollows reports whether a header comes before any full row.
 func (r *csvReader) headerFollows() bool {
 	for _, e := range r.top.next[:min(len(r.top.next), mostTitleRows)] {
 		if !bytes.Equal(r.streamOf(e.Meta), r.top.stream) {
@@ -71,6 +79,9 @@ func (r *csvReader) headerFollows() bool {
 			if header, _ := r.headerIn(text.Str()); header != nil {
 				return true
 			}
+			if cells, _, _ := r.dialect(r.listed.separator).Record(nil, text.Str(), event.DefaultMaxFields); r.isFull(cells) {
+				return false
+			}
 		}
 	}
 	return false
@@ -78,7 +89,10 @@ func (r *csvReader) headerFollows() bool {
 
 // checkRow is for a record that has a cell for each column.
 func (r *csvReader) checkRow(cells []string) error {
-	if r.top.rows++; r.top.rows <= 2 {
+	if r.top.rows++; r.top.rows == 1 {
+		r.top.firstCells = len(cells)
+	}
+	if r.top.rows <= 2 {
 		r.noticeWordsAboveNumbers(cells)
 	}
 	if r.top.rows == 1 || !isTotal(cells) {

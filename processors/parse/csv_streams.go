@@ -3,7 +3,6 @@ package parse
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"strings"
 
 	"weir/pipeline"
@@ -21,7 +20,6 @@ const (
 // streamLayouts remembers the layout of each file or Kafka partition whose last header differed
 // from `columns`. Any other events are one stream.
 type streamLayouts struct {
-	env      pipeline.Env
 	byStream groups.Table[layout]
 	// from is the metadata of the event that is being read.
 	from *event.Meta
@@ -51,10 +49,7 @@ func (h *streamLayouts) layoutOr(listed *layout) *layout {
 	return listed
 }
 
-func (h *streamLayouts) remember(found layout, inOrder bool) {
-	if !inOrder {
-		h.notice()
-	}
+func (h *streamLayouts) remember(found layout) {
 	h.byStream.Recent(h.stream(), groups.Limits{Entries: mostStreams, Bytes: math.MaxInt}, func(*groups.Entry[layout]) {}).State = found
 }
 
@@ -62,10 +57,6 @@ func (h *streamLayouts) forget() {
 	if entry := h.byStream.Find(h.stream()); entry != nil {
 		h.byStream.Remove(entry)
 	}
-}
-
-func (h *streamLayouts) notice() {
-	h.env.Notice("column_order", "a header names the columns in another order than `columns` does; the rows under it are read by the header's order")
 }
 
 // csvParser is a parser whose headers survive a restart in the middle of a file.
@@ -88,6 +79,7 @@ func (p csvParser) Snapshot(w *event.BinaryWriter) {
 	w.Int(snapshotVersion)
 	p.reader.byStream.Snapshot(w, func(entry *groups.Entry[layout]) {
 		w.Text(entry.State.separator)
+		w.Bool(entry.State.unknown)
 		for _, cell := range entry.State.cells {
 			w.Int(int64(cell))
 		}
@@ -104,6 +96,9 @@ func (p csvParser) Restore(r *event.BinaryReader) error {
 		if at.separator, at.width = strings.Clone(r.Text()), p.reader.listed.width; at.separator == "" {
 			return stored.ErrMismatch
 		}
+		if at.unknown = r.Bool(); at.unknown {
+			return nil
+		}
 		for range p.reader.named {
 			cell := int(r.Int())
 			if cell < 0 || cell >= event.DefaultMaxFields {
@@ -111,9 +106,7 @@ func (p csvParser) Restore(r *event.BinaryReader) error {
 			}
 			at.cells, at.width = append(at.cells, cell), max(at.width, cell+1)
 		}
-		if !slices.Equal(at.cells, p.reader.listed.cells) {
-			p.reader.notice()
-		}
+		p.reader.noticeOrder(at)
 		return nil
 	})
 }

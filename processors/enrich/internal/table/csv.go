@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,16 +35,23 @@ func (r *csvReader) column(name string) int {
 }
 
 // findHeader takes the first line that names the key columns, and the separator with which it does.
-func findHeader(text string, keys []string) (*csvReader, error) {
+// That line was part of a preamble if another, with other cells, names them after a blank line.
+func findHeader(text string, keys []string) (found *csvReader, _ error) {
 	var firstLine []string
 	for range mostTitleLines {
-		text = strings.TrimLeft(text, "\r\n")
+		line := strings.TrimLeft(text, "\r\n")
+		ends := text[:len(text)-len(line)]
+		followsBlank := len(ends) > 1 && ends != "\r\n"
+		text = line
 		var widest []string
 		for _, separator := range delimited.Separators {
 			r := &csvReader{dialect: delimited.Dialect{Separator: separator, Quote: '"'}, rest: text}
 			var err error
 			if r.header, err = r.next(nil); err == nil && !slices.ContainsFunc(keys, func(key string) bool { return r.column(key) < 0 }) {
-				return r, nil
+				if found == nil || followsBlank && !slices.Equal(r.header, found.header) {
+					found = r
+				}
+				break
 			}
 			if len(r.header) > len(widest) {
 				widest = r.header
@@ -57,6 +65,9 @@ func findHeader(text string, keys []string) (*csvReader, error) {
 			break
 		}
 		text = text[end:]
+	}
+	if found != nil {
+		return found, nil
 	}
 	const shown = 20
 	return nil, fmt.Errorf("no header names %q; the file seems to start with the columns %.40q, and must separate them with commas, semicolons, tabs or bars",
@@ -102,6 +113,7 @@ func readCSV(b *builder, text string) error {
 	}
 	// Spreadsheets pad rows with empty cells, the header too.
 	width := len(withoutPadding(r.header))
+	firstRow := 0 // its cells
 	for cells := []string(nil); r.rest != ""; {
 		offset := len(text) - len(r.rest)
 		if cells, err = r.next(cells); err != nil {
@@ -110,10 +122,12 @@ func readCSV(b *builder, text string) error {
 		switch filled := withoutPadding(cells); {
 		case len(filled) == 0 || slices.Equal(filled, r.header[:width]):
 			continue
-		case len(filled) > width || len(cells) < width:
+		// Where only some rows are padded, a stray separator has pushed their last cell out.
+		case len(filled) > width || len(cells) < width || len(cells) > max(len(r.header), cmp.Or(firstRow, len(cells))):
 			return fmt.Errorf("%s has %d cells, but the header has %d; give each row a cell for each column, and quote any cell that holds %q",
 				b.place(offset), len(cells), width, r.dialect.Separator)
 		}
+		firstRow = cmp.Or(firstRow, len(cells))
 		for _, i := range keys {
 			b.addKeyPart(cells[i])
 		}

@@ -30,7 +30,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		CSV: {
 			"host,team\nweb,shop\ndb,data\n", "\ufeffhost,team\r\nweb,shop\r\n\r\ndb,data", "host,team\rweb,shop\rdb,data\r",
 			"sep=;\nhost;team\nweb;shop\n;\n", "team\tHOST\nshop\tweb\n", "Hosts, by team\n\nhost | team\n web | \"shop\"\n",
-			"host,team,,\nweb,shop,,\nhost,team,,\nweb,shop\n", ",host,team\n0,web,shop\n",
+			"host,team,,\nweb,shop,,\nhost,team,,\nweb,shop\n", ",host,team\n0,web,shop\n", "Sorted by,Host\r\n\r\nhost,team\r\nweb,shop,\r\ndb,data,\r\n",
 			"\xff\xfeh\x00o\x00s\x00t\x00,\x00t\x00e\x00a\x00m\x00\n\x00w\x00e\x00b\x00,\x00s\x00h\x00o\x00p\x00",
 		},
 		JSON: {
@@ -55,6 +55,7 @@ func TestABadFileNamesItsFault(t *testing.T) {
 		{Spec{}, " \n", "empty"},
 		{Spec{}, "name,team\nweb,shop\n", `start with the columns ["name" "team"]`},
 		{Spec{}, "host,team\nweb,shop\ndb", "line 3 has 1 cells, but the header has 2"},
+		{Spec{}, "host,text,note\nweb,ok,\ndb,slow, then fine,\n", "line 3 has 4 cells"},
 		{Spec{}, "host,cost\nweb,1,5\n", "line 2 has 3 cells"},
 		{Spec{}, "host,team\nweb,\"shop\ndb,data\n", "line 2: cell 2: its quote is never closed"},
 		{Spec{}, "host,team\nweb,a\n\nweb,b\n", `line 2 and line 4 differ, and both have the key "web"`},
