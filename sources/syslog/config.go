@@ -29,7 +29,7 @@ type Config struct {
 	intake.StreamConfig `yaml:",inline"`
 
 	Protocol       string          `yaml:"protocol" enum:"tcp,udp" default:"tcp" doc:"The transport. To take both on one port, use two sources."`
-	Decoding       string          `yaml:"decoding" enum:"syslog,text" default:"syslog" doc:"With text, no header is read, and message is the whole line."`
+	Decoding       string          `yaml:"decoding" enum:"syslog,text" default:"syslog" doc:"With text, no header or length is read, and message is the whole line."`
 	MaxMessageSize config.Size     `yaml:"max_message_size" default:"1MiB" min:"480B" max:"64MiB" doc:"The longest message. A longer one is cut to this size, and gets the field truncated."`
 	Zone           timestamp.Zone  `yaml:"timezone" default:"Local" doc:"The zone of RFC 3164 times, which name none, such as Europe/Paris or UTC. Local is this machine's."`
 	Charset        charset.Charset `yaml:"charset" default:"utf-8" doc:"The encoding of messages that have no byte order mark, such as windows-1252 or shift_jis. Those that are not valid in it are kept, and counted as invalid_text."`
@@ -90,6 +90,7 @@ func (*protocol) Serve(conn *intake.Conn) {
 	intake.ServeStream(conn, nil, func(latest *protocol, s *intake.Stream, input []byte) (int, *intake.Refusal) {
 		if e == nil || e.cfg != latest.Config {
 			e = newEncoder(latest.Config, s.Sender())
+			split.linesOnly = !e.readsHeaders
 		}
 		e.expire()
 		frames, events := s.Frames(0), 0

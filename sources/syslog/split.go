@@ -18,6 +18,8 @@ const (
 // splitter finds the messages in a TCP stream, in either framing of RFC 6587: after their
 // length and a space, or before LF or NUL.
 type splitter struct {
+	// linesOnly is for text, in which any line may start with a number.
+	linesOnly bool
 	// counts is set once the sender has counted octets. Until then a line of text that starts
 	// with a number must not pass for a length, so a priority has to follow it.
 	counts bool
@@ -86,7 +88,7 @@ func (s *splitter) split(input string, limit int, final bool, emit func(text str
 func (s *splitter) octetCount(text string) (length, start int) {
 	const mostDigits = 9
 	length, n := syslog.LeadingNumber(text, mostDigits)
-	if n == 0 || text[0] == '0' || !strings.HasPrefix(text[n:], " ") || !s.counts && !startsWithPriority(text[n+1:]) {
+	if n == 0 || s.linesOnly || text[0] == '0' || !strings.HasPrefix(text[n:], " ") || !s.counts && !startsWithPriority(text[n+1:]) {
 		return 0, 0
 	}
 	return length, n + 1

@@ -57,6 +57,15 @@ func TestSplit(t *testing.T) {
 	}
 }
 
+func TestTextHasNoLengths(t *testing.T) {
+	var got []string
+	s := splitter{linesOnly: true}
+	s.split("9 <1>a\nb\n", testLimit, false, func(text string, _ cut) { got = append(got, text) })
+	if !slices.Equal(got, []string{"9 <1>a", "b"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzSplit(f *testing.F) {
 	for stream := range splitCases {
 		f.Add(stream, uint8(2))
