@@ -143,7 +143,7 @@ func syntaxProblem(err error, data []byte) (int, string) {
 		before := data[:max(bytes.Index(data, []byte("*"+match[1])), 0)]
 		return 1 + bytes.Count(before, []byte("\n")), "not valid YAML: a value that starts with `*` names no anchor above it; correct the name, or put the value in quotes"
 	}
-	remedy := "check the indentation, and put a value that holds `: `, `#`, `%`, `{` or `\\` in single quotes"
+	remedy := "check the indentation, and put a value that holds `: `, `#`, `%`, `?`, `{` or `\\` in single quotes"
 	switch {
 	case strings.Contains(message, "UTF-8") || strings.Contains(message, "control characters"):
 		remedy = "save the file as UTF-8 text"

@@ -59,7 +59,11 @@ func listYAML(dir string) (paths []string, _ error) {
 		if strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		switch path := filepath.Join(dir, entry.Name()); strings.ToLower(filepath.Ext(path)) {
+		path := filepath.Join(dir, entry.Name())
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			continue // opening a pipe would wait for its writer
+		}
+		switch strings.ToLower(filepath.Ext(path)) {
 		case ".yaml", ".yml":
 			paths = append(paths, path)
 		case ".json", ".toml":
@@ -82,7 +86,7 @@ func holdsNodes(path string) bool {
 	}
 	defer func() { _ = file.Close() }()
 	const section = `(?:sources|processors|transforms|sinks)`
-	const inJSON, inTOML = `"` + section + `"\s*:\s*\{\s*"[^"]+"\s*:\s*\{\s*"(?:type|inputs)"`, `(?m)^\s*\[` + section + `[.\]]`
+	const inJSON, inTOML = `"` + section + `"\s*:\s*\{\s*"[^"]+"\s*:\s*\{\s*"(?:type|inputs)"`, `(?m)^\s*\[?` + section + `[.\]]`
 	return regexp.MustCompile(inJSON + "|" + inTOML).MatchReader(bufio.NewReader(io.LimitReader(file, 1<<16)))
 }
 

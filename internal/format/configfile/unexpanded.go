@@ -67,7 +67,7 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 	isTemplate, isMapValue := t.Implements(templateType), !strings.HasSuffix(strings.TrimRight(path, "[0123456789]"), name)
 	switch {
 	case strings.HasPrefix(path, "tests[") || t == secretType:
-	case isTemplate && isMapValue && bareField.MatchString(written):
+	case isTemplate && (isMapValue || !destination.MatchString(name)) && bareField.MatchString(written):
 		return text, event.Slipf(`this is the same text for every event; for the field write {{ %s }}, and for the text, {{ "%s" }}`, written[1:], written)
 	case matching.MatchString(name) && vrlPattern.MatchString(written):
 		return text, event.Slip("the r and the quotes would be part of the pattern; leave them out")

@@ -148,7 +148,7 @@ var functions = map[string]*function{
 
 	"merge_deep": {least: 1, most: unlimited, variadic: mergeDeep},
 	"unflatten":  {least: 1, most: 2, call: unflattenObject},
-	"compact":    unary(func(v event.Value) (event.Value, error) { return compact(v), nil }),
+	"compact":    {least: 1, most: 2, call: compactTo},
 	"is_empty":   valueTest(isEmpty),
 	"is_nullish": valueTest(isNullish),
 

@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"weir/pipeline/event"
@@ -18,13 +19,27 @@ func isNullish(v event.Value) bool {
 	return v.IsNull() || isText(v) && (text == "" || text == "-")
 }
 
-// compact removes what is empty at any depth, and then what that leaves empty.
-func compact(v event.Value) event.Value {
+func compactTo(v, depth, _ event.Value) (event.Value, error) {
+	switch {
+	case depth.IsNull():
+		return compact(v, math.MaxInt64), nil
+	case depth.Kind() != event.KindInt || depth.Int() < 1:
+		return event.Value{}, errors.New("compact takes a depth of 1 or more")
+	default:
+		return compact(v, depth.Int()), nil
+	}
+}
+
+// compact removes what is empty down to a depth, and then what that leaves empty.
+func compact(v event.Value, depth int64) event.Value {
+	if depth == 0 {
+		return v
+	}
 	switch v.Kind() {
 	case event.KindArray:
 		items := make([]event.Value, 0, len(v.Items()))
 		for _, item := range v.Items() {
-			if item = compact(item); !isEmpty(item) {
+			if item = compact(item, depth-1); !isEmpty(item) {
 				items = append(items, item)
 			}
 		}
@@ -32,7 +47,7 @@ func compact(v event.Value) event.Value {
 	case event.KindObject:
 		fields := make([]event.Field, 0, len(v.Fields()))
 		for _, f := range v.Fields() {
-			if f.Value = compact(f.Value); !isEmpty(f.Value) {
+			if f.Value = compact(f.Value, depth-1); !isEmpty(f.Value) {
 				fields = append(fields, f)
 			}
 		}
