@@ -110,7 +110,7 @@ func (r *reducer) take(e event.Event, out pipeline.Emitter) (reason string, err 
 	}
 	r.merge(e, current, count, growth)
 	if r.sessions != nil {
-		r.sessions.extend(current, e.Time, ends)
+		current = r.sessions.extend(current, e.Time, ends)
 	}
 
 	if ends {

@@ -14,6 +14,8 @@ import (
 
 const (
 	serialBytes = 8
+	// fewEvents are cheap to copy, so a later group of that many always follows the earlier one.
+	fewEvents = 64
 	// sessionBytes estimates a group's part of sessions.byKey.
 	sessionBytes = 80
 )
@@ -97,29 +99,35 @@ func (s *sessions) unindex(current *entry) {
 	}
 }
 
-// extend follows the merging of an event into a group.
-func (s *sessions) extend(current *entry, time int64, ends bool) {
+// extend follows the merging of an event into a group, and returns the group that then holds it.
+func (s *sessions) extend(current *entry, time int64, ends bool) *entry {
 	g := &current.State
 	g.first = min(g.first, time)
 	open := s.byKey[keyOf(current)]
 	if i := firstAfter(open, g.first); i < len(open) && !ends && !open[i].State.started && s.isNear(g.time, open[i].State.first) {
-		s.absorb(current, open[i])
+		// Input in reverse order would otherwise copy a large group for each event.
+		if later := open[i]; later.State.events <= max(g.events, fewEvents) || g.started {
+			s.absorb(current, later)
+		} else if s.absorb(later, current) {
+			current = later
+		}
 	}
-	g.quietSince = g.time
+	current.State.quietSince = current.State.time
 	s.open.Touch(current)
+	return current
 }
 
-// absorb merges a later group into an earlier one. They stay apart if together they would pass
-// a limit, or if their values cannot be merged.
-func (s *sessions) absorb(current, later *entry) {
-	g, from := &current.State, &later.State
+// absorb merges a group into its neighbour. It reports false if together they would pass a
+// limit, or if their values cannot be merged.
+func (s *sessions) absorb(current, other *entry) bool {
+	g, from := &current.State, &other.State
 	if g.events+from.events > s.config.MaxEvents || g.size+from.size > int(s.config.MaxBytes) {
-		return
+		return false
 	}
 	for i := range s.rules {
 		rule, slot := &s.rules[i], &from.slots[i]
 		if rule.applies, rule.value = slot.filled, slot.result(rule.strategy); rule.applies && g.check(i, rule) != nil {
-			return
+			return false
 		}
 	}
 	fields := event.Event{Body: event.Object(from.fields), Time: from.time}
@@ -133,9 +141,10 @@ func (s *sessions) absorb(current, later *entry) {
 		}
 	}
 	s.merge(fields, current, from.count, growth)
-	g.events, g.batch = g.events+from.events-1, min(g.batch, from.batch)
-	s.open.Remove(later)
-	s.unindex(later)
+	g.events, g.batch, g.first = g.events+from.events-1, min(g.batch, from.batch), min(g.first, from.first)
+	s.open.Remove(other)
+	s.unindex(other)
+	return true
 }
 
 // Hold implements pipeline.Holder.
