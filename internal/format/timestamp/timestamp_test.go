@@ -234,3 +234,11 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestAFractionHasTheFewestGroupsOfDigitsThatHoldIt(t *testing.T) {
+	for nanoseconds, want := range map[int64]string{0: "07", 5e8: "07.500", 1000: "07.000001", 738544600: "07.738544600"} {
+		if got := Formatter("%S%.f")(time.Unix(7, nanoseconds)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
