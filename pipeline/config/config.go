@@ -9,6 +9,7 @@
 //	required:"true"
 //	nonempty:"true"   for text that has a default, and must not be given as ""
 //	literal:"true"    for text in which {{ }}, %Y and * are not mistakes
+//	wildcards:"true"  for names in which the component expands *
 //	enum:"a,b"        matched in any letter case, stored as listed
 //	min:"1" max:"9"   for numbers, durations and sizes
 //

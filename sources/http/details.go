@@ -16,7 +16,7 @@ import (
 
 // Details are the parts of a request that go into each of its events.
 type Details struct {
-	Headers         []string `yaml:"headers" doc:"The request headers to put in each event, under http_headers and in lower case. A name may have *, as in X-*. Authorization, Proxy-Authorization, Cookie and apikey are never kept."`
+	Headers         []string `yaml:"headers" wildcards:"true" doc:"The request headers to put in each event, under http_headers and in lower case. A name may have *, as in X-*. Authorization, Proxy-Authorization, Cookie and apikey are never kept."`
 	QueryParameters []string `yaml:"query_parameters" doc:"The query parameters to put in each event, under http_query. A name may have *."`
 }
 

@@ -26,8 +26,6 @@ var (
 	destination = regexp.MustCompile(`(^|_)(path|url|endpoint|index|table|topic|prefix)$`)
 	// naming matches the settings that name things which already exist, and so invite a wildcard.
 	naming = regexp.MustCompile(`(^|_)(fields?|tags|headers|topics|columns|table|path)$`)
-	// A setting that does expand wildcards says so in its documentation.
-	offersWildcards = regexp.MustCompile(`\*|wildcard|\bglob`)
 	// matching matches those that describe the text of logs, in which anything can occur.
 	matching = regexp.MustCompile(`pattern|^definitions$|separator$`)
 
@@ -63,7 +61,7 @@ func (d *Document) checkUnexpanded(node *yaml.Node, text string, t reflect.Type,
 }
 
 func unexpanded(written, text string, t reflect.Type, path string, tag reflect.StructTag) (string, error) {
-	name, doc := tag.Get("yaml"), tag.Get("doc")
+	name := tag.Get("yaml")
 	isTemplate, isMapValue := t.Implements(templateType), !strings.HasSuffix(strings.TrimRight(path, "[0123456789]"), name)
 	switch {
 	case strings.HasPrefix(path, "tests[") || t == secretType:
@@ -80,7 +78,7 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 		return text, nil
 	}
 	outside := strings.ReplaceAll(written, literalBraces, "")
-	if !isTemplate && placeholder.MatchString(outside) && !strings.Contains(doc, "{{") {
+	if !isTemplate && placeholder.MatchString(outside) {
 		return text, event.Slip(`this setting is the same for every event, so {{ }} would not be filled in; use ${NAME} for a variable, ` +
 			`a route to a node for each value, or ` + literalBraces + ` for the braces themselves`)
 	}
@@ -89,14 +87,12 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 		if isTemplate {
 			return text, event.Slip(`the date layout would be written as it is; for the event's date, write {{ format_time(meta.time, "%Y-%m-%d") }}`)
 		}
-		if !strings.Contains(doc, "%Y") {
-			return text, event.Slip("this setting is the same for every event, so the date layout would be written as it is; remove the date")
-		}
+		return text, event.Slip("this setting is the same for every event, so the date layout would be written as it is; remove the date")
 	}
 	if !isTemplate {
 		text = strings.ReplaceAll(text, literalBraces, "{{")
 	}
-	if t.Kind() != reflect.String && !isTemplate || isMapValue || !naming.MatchString(name) || offersWildcards.MatchString(doc) {
+	if t.Kind() != reflect.String && !isTemplate || isMapValue || !naming.MatchString(name) || tag.Get("wildcards") == "true" {
 		return text, nil
 	}
 	if strings.Contains(strings.NewReplacer(`\*`, "", "(*)", "").Replace(fixed), "*") {
