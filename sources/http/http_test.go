@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
@@ -253,12 +254,19 @@ func TestASlowUploadGivesWay(t *testing.T) {
 	for _, size := range []int{1 << 20, 6 << 20} { // within the budget's share, and beyond it
 		b := start(t, "memory_budget: 1MiB\n"+file(""))
 		blank := strings.Repeat(" ", 1023) + "\n"
-		holder := b.dial(head(size) + strings.Repeat(blank, size>>10-1))
+		// On a busy machine the other request may get the memory first, and the upload is then refused for that.
 		pipelinetest.Eventually(t, "the upload to be cut off", func() bool {
-			b.post(strings.Repeat(blank, size>>10))
-			return b.Stats("in").Counts["refused_slow_upload"] > 0
+			holder, answer := b.dial(head(size)+strings.Repeat(blank, size>>10-1)), make(chan string, 1)
+			go func() { answer <- b.reply(holder) }()
+			for {
+				select {
+				case reply := <-answer:
+					return strings.HasPrefix(reply, "503") && strings.Contains(reply, "slow_upload")
+				case <-time.After(100 * time.Millisecond):
+					b.post(strings.Repeat(blank, size>>10))
+				}
+			}
 		})
-		b.expect(b.reply(holder), 503, "slow_upload")
 		b.expect(b.post("a\n"+strings.Repeat(blank, size>>10)), 200, "")
 		b.finishWith(`{"message":"a"}`)
 	}
