@@ -48,12 +48,7 @@ func (c *Config) NewSink(env pipeline.Env) (pipeline.Sink, error) {
 		files, err := pipeline.PerGraph(env, "files by template", func() (*openFiles, error) { return &openFiles{byPath: map[string]*openFile{}}, nil })
 		return &templatedSink{base: base{c.For(c.Format), env}, path: c.Path, files: files, byPath: map[string]int{}}, err
 	}
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return nil, err
-	}
-	// Sinks that name one file share it, so that undoing a write cuts nobody else's.
-	out, err := pipeline.PerGraph(env, "file "+path, func() (*output, error) { return openOutput(path) })
+	out, err := pipeline.PerGraph(env, "file "+name, func() (*output, error) { return openOutput(name) })
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,13 @@ package file
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,12 +19,18 @@ import (
 // output is an open file that only ever ends in a whole line. Pipes and devices
 // work too, but can be neither repaired nor synced.
 type output struct {
-	mu      sync.Mutex
+	mu      *sync.Mutex // of the file, under whatever name
 	file    *os.File
+	info    os.FileInfo
 	regular bool
 	cached  int // bytes written since the page cache was last let go of
-	// lost is why earlier lines did not reach the disk, if the kernel has said so already. It does only once.
-	lost error
+}
+
+// opened lets the outputs that reach one file share a lock, so that repairing its last line or
+// undoing a write cuts nobody else's.
+var opened struct {
+	sync.Mutex
+	outputs []*output
 }
 
 func openOutput(path string) (*output, error) {
@@ -42,7 +48,14 @@ func openOutput(path string) (*output, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &output{file: file, regular: info.Mode().IsRegular()}, nil
+	o := &output{mu: new(sync.Mutex), file: file, info: info, regular: info.Mode().IsRegular()}
+	opened.Lock()
+	defer opened.Unlock()
+	if i := slices.IndexFunc(opened.outputs, func(other *output) bool { return os.SameFile(other.info, info) }); i >= 0 {
+		o.mu = opened.outputs[i].mu
+	}
+	opened.outputs = append(opened.outputs, o)
+	return o, nil
 }
 
 // endLastLine removes a last line that is JSON cut short. Any other line that lacks
@@ -116,7 +129,12 @@ func (o *output) sync() error {
 		o.cached = 0
 		uncache(o.file)
 	}
-	return cmp.Or(o.lost, err)
+	return err
 }
 
-func (o *output) Close() error { return o.file.Close() }
+func (o *output) Close() error {
+	opened.Lock()
+	opened.outputs = slices.DeleteFunc(opened.outputs, func(other *output) bool { return other == o })
+	opened.Unlock()
+	return o.file.Close()
+}
