@@ -16,6 +16,8 @@ type clock struct {
 	minutes    [8]minute
 	next       int // the one to replace
 	converted  []byte
+	// valid is the last time in RFC 3339, without its seconds.
+	valid []byte
 }
 
 // minute is a time up to the colon before its seconds, as written and in UTC.
@@ -24,8 +26,24 @@ type minute struct{ written, converted string }
 // ForgetTimes drops the times that have been converted, whose year and repeated hour went by Timestamps.Reference.
 func (c *clock) ForgetTimes() { c.minutes = [len(c.minutes)]minute{} }
 
-func isRFC3339(word string) bool {
+// isRFC3339 reads only the seconds of a time that has the minute and the zone of the last valid one.
+func (c *clock) isRFC3339(word string) bool {
+	const seconds = len("2006-01-02T15:04:")
+	zone := len(word)
+	if value, n := LeadingNumber(word[min(seconds, len(word)):], 2); n == 2 && value < 60 {
+		if zone = seconds + n; strings.HasPrefix(word[zone:], ".") {
+			if _, digits := LeadingNumber(word[zone+1:], 9); digits > 0 {
+				zone += 1 + digits
+			}
+		}
+		if len(c.valid) > 0 && string(c.valid[:seconds]) == word[:seconds] && string(c.valid[seconds:]) == word[zone:] {
+			return true
+		}
+	}
 	_, err := time.Parse(time.RFC3339, word)
+	if err == nil && zone < len(word) && strings.IndexByte("Z+-", word[zone]) >= 0 {
+		c.valid = append(append(c.valid[:0], word[:seconds]...), word[zone:]...)
+	}
 	return err == nil
 }
 
@@ -34,7 +52,7 @@ func isRFC3339(word string) bool {
 func (c *clock) cutTimestamp(text string) (stamp, rest string) {
 	header := strings.TrimPrefix(text, " ")
 	if header != "" && isDigit(header[0]) {
-		if word, rest := cutWord(header); isRFC3339(word) {
+		if word, rest := cutWord(header); c.isRFC3339(word) {
 			return word, rest
 		}
 	}

@@ -69,7 +69,7 @@ func (p *Parser) parseRFC5424(text string) bool {
 			header[i] = word
 		}
 	}
-	if header[timestampField] != "" && !isRFC3339(header[timestampField]) {
+	if header[timestampField] != "" && !p.isRFC3339(header[timestampField]) {
 		return false
 	}
 	copy(p.header[:], header[:])
