@@ -159,8 +159,8 @@ func TestGroupsDoNotDependOnTheOrderOfEvents(t *testing.T) {
 
 func TestALargeGroupTakesInTheSmallOneBeforeIt(t *testing.T) {
 	p := pipelinetest.NewProcessor(t, Type, "expire_after: 5s\nmerge: {n: retain}")
-	for second := time.Duration(600); second > 0; second -= 6 {
-		p.Process(statetest.At(t, second*time.Second, `{"n":%d}`, second), statetest.At(t, (second+3)*time.Second, `{"n":%d}`, second+3))
+	for second := 600; second > 0; second -= 6 {
+		p.Process(statetest.At(t, time.Duration(second)*time.Second, `{"n":%d}`, second), statetest.At(t, time.Duration(second+3)*time.Second, `{"n":%d}`, second+3))
 	}
 	if p.Cut(); strings.Join(pipelinetest.JSON(p.Take("")), " ") != `{"n":9,"merged_count":200}` {
 		t.Error("the groups were not joined in the order of arrival")

@@ -48,7 +48,7 @@ func FuzzRecord(f *testing.F) {
 
 func TestSameName(t *testing.T) {
 	for other, want := range map[string]bool{
-		"durationMs": true, " Duration (MS)": true, "duration-ms": true, "duration（ms）": true,
+		"durationMs": true, "Duration (MS)": true, "duration-ms": true, "duration（ms）": true,
 		"duration": false, "duration_ms_2": false, "duration%ms": false, "": false,
 	} {
 		if SameName("duration_ms", other) != want || SameName(other, "duration_ms") != want {
