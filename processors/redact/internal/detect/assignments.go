@@ -29,8 +29,13 @@ func (s *Scanner) named(start, end int) {
 			}
 		}
 	}
-	if name.secrecy == public || s.isInResourceName(start) || name.is(isProgram) && hasPrefixFold(s.before(start, len("etc/")), "etc") {
+	if name.secrecy == public || s.isInResourceName(start) || name.is(isProgram) && hasPrefixFold(s.before(start, len("etc/")), "etc") ||
+		oneOf(s.at(start-1), "/=") && (s.at(end) == ' ' || strings.HasPrefix(s.text[end:], "/ ")) && s.isInRequest(start) {
 		return
+	}
+	if name.secrecy > ifRandom && name.isIssued() && !name.is(isSession) && s.at(end) != '=' && s.at(start-1) == ' ' &&
+		(sources.has(s.text[s.skipBack(start-1, start-6, letter):start-1]) || hasSuffixFold(s.text[:start], "from jwt ")) {
+		name = Name{secrecy: ifRandom} // what follows is from it: a user from a token, or rows from a table
 	}
 	if name.is(isKey) && name.is(isPart) && strings.Contains(s.before(start, 3), "{") {
 		name = name.Within(s.nameBefore(start - len(s.before(start, 3)) + strings.Index(s.before(start, 3), "{")))
@@ -52,10 +57,20 @@ func (s *Scanner) named(start, end int) {
 	}
 }
 
+var methods, sources = setOf("GET POST PUT PATCH DELETE OPTIONS"), setOf("from join into table")
+
+// isInRequest reports whether i is in a URL, which a status or a request's ID follows.
+func (s *Scanner) isInRequest(i int) bool {
+	word := s.before(i, maxJudged)
+	word = word[strings.LastIndexAny(word, " \t\n\"")+1:]
+	i -= len(word) + 1
+	return strings.HasPrefix(word, "http") && strings.Contains(word, "://") || i > 0 && strings.HasPrefix(word, "/") && methods[s.text[s.skipBack(i, i-8, upper):i]]
+}
+
 // valueOf tries each way in which the name at text[start:end] may be given a value.
 func (s *Scanner) valueOf(name Name, start, end int) {
 	closed := end
-	for closed < end+3 && (quote.has(s.at(closed)) || s.at(closed) == ']') {
+	for closed < end+3 && (quote.has(s.at(closed)) || s.at(closed) == ']' || s.at(closed) == '>' && s.before(start, 3) == `<<"`) {
 		closed++
 	}
 	isFlag := s.text[start] == '-'
@@ -72,7 +87,7 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 		s.oneTimeCode(start, end)
 	case strings.HasPrefix(s.text[end:], "..."): // a table
 		s.assigned(name, start, end, s.skip(end, dot))
-	case s.at(end) == '[' && alnum.has(s.at(end+1)) && name.IsSecret():
+	case alnum.has(s.at(end+1)) && (s.at(end) == '[' && name.IsSecret() || s.text[start:end] == "PASSWORD" && s.at(end) == '(' && !quote.has(s.at(end+2))):
 		s.bracketed(name, end)
 	case strings.HasPrefix(s.text[end:], "'s "):
 		s.prose(name, start, end+len("'s"))
@@ -97,11 +112,11 @@ func (s *Scanner) valueOf(name Name, start, end int) {
 	case (closed > end || oneOf(s.at(start-1), "{(")) && s.at(i) == ',':
 		// A pair, or a list of names.
 		v, found := s.nextWord(value{next: end})
-		if text := s.textOf(v); found && v.quoted && name.Hides(text) && (s.at(start-2) == '(' && s.at(v.next) == ')' || looksOpaque(text) || s.skipScheme(v.start) > v.start) {
+		if text := s.textOf(v); found && v.quoted && name.Hides(text) && (s.at(start-2) == '(' && s.at(v.next) == ')' || s.at(start-1) == '{' && s.at(v.next) == '}' || s.at(v.next) == '>' || looksOpaque(text) || s.skipScheme(v.start) > v.start) {
 			s.take(v)
 		}
 	case closed == end && s.directive(name, start, end):
-	case closed == end || closed < s.limit(start) && name.secrecy >= shortCode && s.at(start-1) != '/': // not a line's tag, or the end of a URL
+	case closed == end || closed < s.limit(start) && name.secrecy >= shortCode && s.at(start-1) != '/' && (s.at(end) != ']' || !strings.Contains(s.text[start:end], "-")): // not a line's tag, or the end of a URL
 		s.prose(name, start, closed)
 	}
 }
@@ -127,14 +142,14 @@ func (s *Scanner) directive(name Name, start, end int) bool {
 		return true
 	}
 	if !isSetting || !v.quoted && (!isPlainWord(text) || descriptions[text] || strings.HasSuffix(text, ".") ||
-		text[0] == '(' || isCode(text) || strings.Count(text, "_") > 1 && (upper|joiner).all(text) || !name.Hides(text) || letter.count(text) < 2) {
+		text[0] == '(' || isCode(text) || strings.Count(text, "_") > 1 && (upper|joiner).all(text) || name.isIssued() && isCommonWord(text) || !name.Hides(text) || letter.count(text) < 2) {
 		return false
 	}
 	s.take(v)
 	return true
 }
 
-var sentenceNames = setOf("password passwords passwd passphrase passcode pass secret secrets token credential credentials creds cookie cookies authorization mnemonic key")
+var sentenceNames = setOf("password passwords passwd passphrase passcode pass secret secrets token credential credentials creds cookie cookies authorization mnemonic key passe senha cred")
 
 // shortParameter reads the p of ?u=ann&p=a, which more often numbers a page.
 func (s *Scanner) shortParameter(_, end int) {
@@ -171,7 +186,7 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 	if i > after && s.text[separator] == ':' && s.isBetweenFields(nameStart, i) {
 		return
 	}
-	if name.secrecy >= credential && s.indented(nameStart, i) {
+	if s.text[separator] == '-' && s.at(nameStart-1) == '/' || name.secrecy >= credential && s.indented(nameStart, i) { // a file's link, or a block
 		return
 	}
 	i = s.skipType(i)
@@ -199,7 +214,9 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 			s.take(v)
 		}
 	case v.quoted:
-		if name.Hides(text) || name.secrecy >= ifOpaque && s.skipScheme(v.start) > v.start {
+		// A short token that is also in the line's URL is the ID of what was requested.
+		isID := len(text) <= 8 && name.isIssued() && hex.all(text) && strings.Contains(s.text[v.end:min(v.end+maxJudged, len(s.text))], "/"+text)
+		if name.Hides(text) && !isID || name.secrecy >= ifOpaque && s.skipScheme(v.start) > v.start {
 			s.take(v)
 		}
 	case i > after && s.text[separator:after] == ":" && s.continuesMessage(name, nameStart, separator, v):
@@ -224,32 +241,43 @@ var failures = []string{"ailed to ", "nable to ", "annot ", "ould not ", "rror "
 // continuesMessage reports whether the colon after a name only joins the parts of a message, so that v is no value.
 func (s *Scanner) continuesMessage(name Name, nameStart, colon int, v value) bool {
 	text := s.textOf(v)
-	if isOrdinaryWord(text) || isCode(text) || strings.HasSuffix(text, ":") && (letter|joiner).all(text[:len(text)-1]) {
+	label, rest, isPair := strings.Cut(strings.TrimPrefix(text, "@"), "=")
+	if isOrdinaryWord(text) || isCode(text) || strings.HasSuffix(text, ":") && ((letter|joiner).all(text[:len(text)-1]) || !name.is(isPass) && readsAsIdentifier(text)) ||
+		isPair && rest != "" && rest != "=" && (letter.all(label) && isWordLike(label) || isWords(label)) && (name.isIssued() || len(label) > 3) && !name.is(isAuthorization|isCookie) {
 		return true
 	}
-	// People choose plain words as secrets, and machines do not.
-	isWord, isIssued := len(text) < 12 && letter.all(text) && lower.all(text[1:]), name.secrecy < password && !name.is(isSecretWord)
-	if isWord && s.at(v.end) == ' ' && lower.has(s.at(v.end+1)) && !s.startsPair(v.end+1) &&
-		(name.is(isProgram) || quote.has(s.at(colon-1)) || isIssued && !name.is(isAuthorization|isCookie)) {
+	goesOn := s.at(v.end) == ' ' && !s.startsPair(v.end+1)
+	if len(text) < 12 && letter.all(text) && lower.all(text[1:]) && goesOn && (lower | quote).has(s.at(v.end+1)) &&
+		(name.is(isProgram) || quote.has(s.at(colon-1)) || name.isIssued() && !name.is(isAuthorization|isCookie)) {
 		return true
 	}
 	clause := s.text[s.skipBack(nameStart, nameStart-maxName, alnum|blank):nameStart]
-	return isIssued && containsAny(clause, failures) && (readsAsIdentifier(text) || len(text) < 8 && letter.all(text)) // failed to read token: db-01
+	hasFailed := containsAny(clause, failures)
+	if name.isIssued() {
+		return hasFailed && (readsAsIdentifier(text) || len(text) < 8 && letter.all(text)) || isCommonWord(text) && !name.is(isAuthorization) && letter.count(clause) > 0 && !strings.HasPrefix(s.from(v.end), " /") // failed to read token: db-01
+	}
+	next, _ := s.nextWord(v)
+	isClause := goesOn && len(text) < 8 && (name.is(isPass) || next.quoted || ordinaryWords[s.textOf(next)] && !afterSecret[s.textOf(next)]) // password: field is required
+	return isCommonWord(text) && (isClause || hasFailed && (goesOn || upper.all(text)) && !containsAny(clause, []string{"nvalid ", "with ", "using "}))
 }
 
 var declarations = setOf("let const var val mut")
 
 // isNoSecret knows the counts, test results and source code that follow a secret's name.
 func (s *Scanner) isNoSecret(name Name, nameStart, separator int, text string) bool {
-	isCount := digit.all(text) && (len(text) == 1 || len(text) < 4 && (name.is(isPass) || name.secrecy == credential))
+	isCount := digit.all(text) && (len(text) == 1 || len(text) < 4 && (name.is(isPass) || name.secrecy == credential) || len(text) < 6 && name.is(isIdentifier))
 	// A program's variable would be given a string in quotes.
 	isDeclared := s.at(nameStart-1) == '$' || declarations[strings.TrimSpace(s.text[s.skipBack(max(nameStart-1, 0), nameStart-8, lower):nameStart])]
-	isSource := blank.has(s.at(separator-1)) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || strings.Contains(text, "]::")) ||
+	isSource := (blank.has(s.at(separator-1)) || dot.count(text) > 0) && (isObjectDump(text) && strings.ContainsAny(text, "([") && lower.has(text[0]) || strings.Contains(text, "]::")) ||
 		isDeclared && s.text[separator] == '=' && (letter.all(text) || oneOf(text[0], "$(") || strings.Contains(text, "("))
 	isPackage := architectures[strings.TrimSuffix(text, ".")] || name.is(isProgram) && isPackageVersion(text)
 	// As in secrets:read, and in auth-service:1f2e, where no space follows the colon.
 	isScope := name.secrecy < password && ordinaryWords[text] || name.secrecy == ifRandom && name.is(isCompound) && alnum.has(s.at(separator+1))
-	return isCount || isSource || s.text[separator] == ':' && (isPackage || isScope || s.isTag(separator+1)) ||
+	// Code passes a variable of the same name, and a mapping names its table so.
+	own := strings.TrimSuffix(strings.Join(splitWords(s.text[s.skipBack(s.skipBack(separator, nameStart, blank), nameStart, alnum|joiner):separator]), ""), "s")
+	isEcho := own != "" && (letter | joiner | dot).all(text) && (dot.count(text) > 0 || s.text[separator] == '-' || name.isIssued() && len(text) <= separator-nameStart) &&
+		strings.HasSuffix(strings.TrimSuffix(strings.Join(splitWords(text), ""), "s"), own)
+	return isCount || isSource || isEcho || s.text[separator] == ':' && (isPackage || isScope || s.isTag(separator+1)) ||
 		name.is(isPass) && (s.before(nameStart, len("--- ")) == "--- " || s.text[nameStart:separator+1] == "PASS:" && (nameStart == 0 && strings.ContainsAny(text, "/.:") || readsAsIdentifier(text)))
 }
 
@@ -271,7 +299,7 @@ func (s *Scanner) skipScheme(i int) int {
 	return i
 }
 
-// skipType returns the position of a string that follows its type, as in Some("a") or string(1) "a".
+// skipType returns the position of a string that follows its type, as in Some("a") or string(1) "a", but not a lookup's argument.
 func (s *Scanner) skipType(i int) int {
 	head := s.text[i:min(i+32, s.limit(i))]
 	n := strings.IndexAny(head, `"'`)
@@ -279,7 +307,7 @@ func (s *Scanner) skipType(i int) int {
 		return i
 	}
 	kind := head[:n]
-	isCall := strings.HasSuffix(kind, "(") && len(kind) > 3 && (nameChar | colon).all(strings.ReplaceAll(kind, "(", ""))
+	isCall := strings.HasSuffix(kind, "(") && len(kind) > 3 && !containsAny(kind, []string{".get", "env(", "code("}) && (nameChar | colon).all(strings.ReplaceAll(kind, "(", ""))
 	if isCall || hasPrefixFold(strings.TrimPrefix(kind, "("), "str") && (strings.HasSuffix(kind, ") ") || strings.HasSuffix(kind, " = ")) {
 		return i + n
 	}

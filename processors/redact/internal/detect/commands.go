@@ -49,7 +49,7 @@ var commands = []command{
 }
 
 // phrases are followed by a secret among their next few words.
-var phrases = []string{"alias set", "addauth", "cf auth", "snyk auth", "bundle config", "net user", "vault login", "AUTH ", `AUTH"`, "LOGIN ", "login with", "login using", "logging in with", "logged in with", "authenticate with", "authenticating with"}
+var phrases = []string{"alias set", "addauth", "cf auth", "snyk auth", "bundle config", "config http-basic", "APOP ", "IDENTIFY ", "net user", "vault login", "AUTH ", `AUTH"`, "LOGIN ", "login with", "login using", "logging in with", "logged in with", "authenticate with", "authenticating with"}
 
 // calls take a secret as the argument of that index.
 var calls = map[string]int{
@@ -78,6 +78,11 @@ func (t *triggers) addCommands() {
 			}
 		})
 	}
+	t.addWord(" LOGIN ", func(s *Scanner, start, end int) { // IMAP's, after a tag such as a001
+		if tag := s.skipBack(start, start-8, alnum); s.text[start:end] == " LOGIN " && letter.has(s.at(tag)) && digit.has(s.at(start-1)) && !nameChar.has(s.at(tag-1)) && !s.deepInSecret(start) {
+			s.lastArgument(value{next: end - 1}, 2)
+		}
+	})
 	t.addWord("net use ", (*Scanner).netUse)
 	t.addWord("net.exe use ", (*Scanner).netUse)
 	t.addWord("user_", (*Scanner).jaasUsers)
@@ -234,9 +239,9 @@ func (s *Scanner) positional(start, end int) {
 	v, found := value{next: end}, !s.deepInSecret(start)
 	for n := 0; n < 6 && found; n++ {
 		previous, isArgument := s.textOf(v), v.quoted
-		if v, found = s.nextWord(v); found && (isArgument || !s.introducesOther(previous)) && previous != "from" && previous != "-h" {
+		if v, found = s.nextWord(v); found && (isArgument || s.at(v.start) == '>' || !s.introducesOther(previous)) && previous != "from" && previous != "-h" {
 			text := strings.TrimPrefix(s.textOf(v), ">") // Redis adds a password so
-			if looksLikePassword(text) && (v.quoted || s.at(v.start) != '>') && !isCode(text) && !oneOf(text[0], `-\`) && !s.startsPair(v.start) || looksGenerated(text) || v.quoted && hasSuffixFold(s.text[:end], "securestring") {
+			if looksLikePassword(text) && (v.quoted || s.at(v.start) != '>' || hasSuffixFold(s.text[:end], "setuser")) && !isCode(text) && !oneOf(text[0], `-\`) && !s.startsPair(v.start) || looksGenerated(text) || v.quoted && hasSuffixFold(s.text[:end], "securestring") {
 				s.take(v)
 			}
 		}

@@ -27,7 +27,7 @@ func isWords(word string) bool {
 		}
 	}
 	return parts > 1 && words*3 >= parts && (lower.count(word) > 0 || strings.Contains(word, "_")) &&
-		!isCapitalisedWithNumber(word) && !strings.Contains(word, "secret-")
+		!isCapitalisedWithNumber(word) && !isTwoWords(word) && !strings.Contains(word, "secret-")
 }
 
 // isCapitalisedWithNumber knows how people meet a password policy: Dragon64, Blue-Falcon-42.
@@ -35,12 +35,25 @@ func isCapitalisedWithNumber(word string) bool {
 	return len(word) > len("Base64") && upper.has(word[0]) && lower.has(word[1]) && digit.has(word[len(word)-1])
 }
 
+// isCommonWord reports whether a word is like default, Bearer, ECONNRESET, auth_time or john.doe.
+func isCommonWord(word string) bool {
+	isSpoken := len(word) > 1 && letter.all(word) && (len(word) <= 8 && lower.all(word[1:]) || len(word) <= 12 && upper.all(word)) && (len(word) < 5 || (vowel.count(strings.ToLower(word))+1)*4 > len(word))
+	return (isSpoken || digit.count(word) == 0 && !strings.ContainsAny(word, "-/") && isWords(word)) && !containsAny(strings.ToLower(word), secretStems)
+}
+
+// isLookupKey reports whether a key is a number, or starts with a namespace as cart:7f and sha256:1a do.
+func isLookupKey(key string) bool {
+	n := strings.IndexAny(key, ":/|.")
+	return digit.all(key) || n > 2 && (isCommonWord(key[:n]) || isWords(key[:n]) || isTerm(key[:n])) && !containsAny(key[:n], keyStems) && !looksRandom(key[n:])
+}
+
 func isJoint(r rune) bool { return r == '-' || r == '_' || r == '.' || r == '/' }
 
 // isCode reports whether a word has the syntax of a program: a flag, a type, a call, a variable or a tag.
 func isCode(word string) bool {
 	isTag := strings.HasPrefix(word, "[") && strings.HasSuffix(word, "]") && lower.all(word[1:len(word)-1])
-	return isTag || strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || strings.HasPrefix(word, "${") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") ||
+	isAlias := len(word) > 2 && strings.HasSuffix(word, "_") && digit.has(word[len(word)-2]) && (lower | digit | joiner).all(word) // as Hibernate writes SQL
+	return isTag || isAlias || strings.HasPrefix(word, "--") || strings.HasPrefix(word, "%{") || strings.HasPrefix(word, "${") || isCall(word) || isVariable(word) || strings.HasSuffix(word, "^M") || strings.Count(word, ")(") > 1 ||
 		strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || isQualified(strings.TrimLeft(word, "*&")) || strings.Count(word, "::") > 1
 }
 
@@ -91,7 +104,7 @@ func isTerm(word string) bool {
 }
 
 // secretStems are what people put in a secret that they make up.
-var secretStems = []string{"pass", "secret", "pw", "hunter", "welcome", "admin", "changeme", "qwerty", "letmein"}
+var secretStems = []string{"pass", "secret", "pw", "hunter", "welcome", "admin", "root", "changeme", "qwerty", "letmein"}
 
 // isRelativePath reports whether a word is like .ssh/id_rsa, prod/db/main or default/db-creds.
 func isRelativePath(word string) bool {

@@ -7,7 +7,7 @@ import (
 )
 
 var placeholders = setOf(`null nil none undef undefined empty true false yes no auto n/a na unset hidden redacted masked filtered removed omitted
-	scrubbed protected sensitive enabled disabled required optional expired missing invalid valid present absent unknown configured
+	scrubbed protected sensitive enabled disabled required optional expired missing invalid valid present absent unknown configured always on_create str string
 	ugfzc3dvcmq6 vxnlcm5hbwu6`) // the last two are SASL's prompts, in base64
 
 // variableWords tell $token from a password such as $ecret.
@@ -19,23 +19,24 @@ func isPlaceholder(value string) bool {
 	switch {
 	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "", len(bare) >= 16 && strings.Trim(bare, "0-") == "":
 		return true
-	case strings.Contains(bare, "****") && len(bare)-strings.Count(bare, "*") <= 8: // all but its ends are masked
+	case len(bare) < maxJudged && blank.count(bare) > 1 && containsAny(bare, []string{" must be ", " must contain ", " is required", " not match", " is too ", "t be blank"}), strings.Contains(bare, "***") && len(bare)-strings.Count(bare, "*") <= 12: // a form's error, or all but its ends are masked
 		return true
-	case nonASCII.has(bare[0]):
-		return strings.TrimFunc(bare, unicode.IsSymbol) == ""
+	case nonASCII.has(bare[0]): // marks, or words of a script that password fields do not take
+		return strings.TrimFunc(bare, func(r rune) bool { return unicode.In(r, unicode.S, unicode.P, unicode.Mn, unicode.Han, unicode.Hangul) }) == ""
 	case strings.HasPrefix(value, "[REDACTED:"):
 		return letter.all(bare[min(len("REDACTED:"), len(bare)):])
-	case value[0] != '$' && strings.Contains(bare, "_") && (upper | joiner).all(bare): // HIDDEN_FOR_SECURITY, or a variable such as GITHUB_TOKEN
+	case !oneOf(value[0], "$@:") && strings.Contains(bare, "_") && (upper | joiner).all(bare): // HIDDEN_FOR_SECURITY, or a variable such as GITHUB_TOKEN
 		last := bare[strings.LastIndexByte(bare, '_')+1:]
-		return placeholders.has(bare[:strings.IndexByte(bare, '_')]) || (last == "TOKEN" || last == "PASSWORD") && strings.Count(bare, "_") == 1 && !strings.Contains(bare, "SECRET")
-	case value == "<not", strings.HasPrefix(value, "{{") && strings.HasSuffix(value, "}}"): // <not set>, or a template
+		return placeholders.has(bare[:strings.IndexByte(bare, '_')]) || strings.HasPrefix(bare, "NOT_") || last == "PARAMETER" || (last == "TOKEN" || last == "PASSWORD") && strings.Count(bare, "_") == 1 && !strings.Contains(bare, "SECRET")
+	case value[0] == '<' && len(bare) == len(value)-2 && (lower | joiner).all(bare) && containsAny(bare, variableWords), value == "<not", value == "<set", strings.HasPrefix(value, "{{") && strings.HasSuffix(value, "}}"): // <not set>, or a template
 		return true
 	case strings.HasPrefix(value, "%%"): // a message's number in Windows
 		return digit.all(value[2:])
-	case value[0] == '$': // a variable, or a parameter of a query
+	case oneOf(value[0], "$@:") || strings.HasPrefix(value, "%("): // a variable, or a parameter of a query
 		name := strings.Trim(value[1:], "{}")
-		return len(name) <= 2 && digit.all(name) || (upper|joiner).all(name) && len(name) > 2 || strings.HasPrefix(name, "(") ||
-			(letter|joiner).all(name) && containsAny(strings.ToLower(name), variableWords)
+		stem := strings.TrimRight(name, "0123456789")
+		return len(name)-len(stem) <= 3 && (stem == "" || stem == "p" || strings.HasPrefix(stem, "__")) || value[0] == '$' && (upper|joiner).all(name) && len(name) > 2 ||
+			strings.HasPrefix(name, "(") || (letter|joiner).all(stem) && (stem == name || value[0] == ':') && containsAny(strings.ToLower(name), variableWords)
 	}
 	return value[0] == '%' && strings.TrimLeft(value[1:], "123456789$") == "s" || len(value) == len("{0}") && value[0] == '{' && value[2] == '}'
 }
@@ -47,7 +48,7 @@ var ordinaryWords = setOf(`a an the is was are were be been has have had not no 
 	successful mismatch mandatory optional necessary insecure unsafe secure set sent reset given found stale old new same different
 	user users please unable permission access file connection context timeout unexpected unauthorized forbidden about due out over
 	up off only also already always never again here there true false exist exists match matches case-sensitive auth authentication login check
-	read write list create update delete complete illegal`)
+	read write list create update delete complete illegal default requires needs option argument parameter instead together`)
 
 // ordinaryEndings end participles, adverbs and abstract nouns, which few people choose as passwords.
 var ordinaryEndings = strings.Fields("ed ing ly ble tion tions sion sions ure ures")
@@ -71,14 +72,14 @@ func isReference(word string) bool {
 		word[0] == '@' && strings.Contains(word, ":") && (nameChar|colon).all(word[1:]) && upper.count(word) == 0 { // @user:server
 		return true
 	}
-	return len(word) >= 10 && digit.all(word[:4]) && word[4] == '-' && word[7] == '-'
+	return digit.has(word[0]) && strings.HasSuffix(word, "s") && strings.Trim(word, "0123456789.hms") == "" || len(word) >= 10 && digit.all(word[:4]) && word[4] == '-' && word[7] == '-'
 }
 
 var fileEndings = setOf("txt pem crt key json yaml yml xml conf cfg ini env properties jks p12 pfx keytab sh py js ts go rb php java class html zip jar aar gz tgz")
 
 func isFileName(word string) bool {
 	n := strings.LastIndexByte(word, '.')
-	return n > 0 && fileEndings[word[n+1:]] && !looksRandom(word[:n])
+	return n > 0 && (fileEndings[word[n+1:]] || fileEndings[strings.TrimSuffix(strings.TrimRight(word[n+1:], "0123456789"), ":")] && strings.Contains(word, ":")) && !looksRandom(word[:n])
 }
 
 func isFilePath(word string) bool {
@@ -121,7 +122,7 @@ func looksLikePassword(word string) bool {
 	if len(word) < 6 || isReference(word) || space.count(word) > 0 || letter.count(word) == 0 {
 		return false
 	}
-	if _, domain, _ := strings.Cut(word, "@"); hasTopLevelDomain(domain) {
+	if _, domain, _ := strings.Cut(word, "@"); hasTopLevelDomain(domain) || dot.count(domain) > 2 {
 		return false
 	}
 	if strings.ContainsAny(strings.Trim(word, "!$*"), "!#$%^&*@~+") && !isObjectDump(word) {
@@ -131,8 +132,26 @@ func looksLikePassword(word string) bool {
 		return true // a user and a password
 	}
 	digits := digit.count(word)
-	return digits > 0 && !strings.ContainsAny(word, "()[]{}<>") &&
+	return isTwoWords(word) || digits > 0 && !strings.ContainsAny(word, "()[]{}<>") &&
 		(!isNumberedName(word) || upper.count(word) > 0 && lower.count(word) > 0 && dot.count(word) == 0)
+}
+
+// isTwoWords reports whether a word is like Blue_falcon, which no convention for names allows.
+func isTwoWords(word string) bool {
+	first, second, _ := strings.Cut(word, "_")
+	return len(first) > 3 && len(second) > 3 && lower.all(first[1:]) && lower.all(second[1:]) && letter.count(word) == len(word)-1 && upper.count(word) > 0
+}
+
+// isLogin reports whether a value is a user and a password, as neo4j/Chosen is.
+func isLogin(value string) bool {
+	n := strings.IndexAny(value, ":/")
+	secret := value[n+1:]
+	return n > 1 && (lower | digit).all(value[:n]) && len(secret) >= 8 && wordBreak.count(secret) == 0 && dot.count(secret) == 0 && !isOrdinaryWord(secret) && !isCode(secret)
+}
+
+// isSentence reports whether a text is several words, none of them a machine's.
+func isSentence(text string) bool {
+	return blank.count(text) > 1 && lower.count(text)*2 > len(text) && !slices.ContainsFunc(strings.Fields(text), func(word string) bool { return alnum.all(word) && looksOpaque(word) || looksGenerated(word) })
 }
 
 // looksGenerated reports whether a value has a long stretch that only a machine would write.
@@ -200,12 +219,12 @@ func caseChanges(text string) (n int) {
 
 // isObjectDump reports whether a value starts as programs print objects: Type{, pkg.Type@1f or a.b.c.
 func isObjectDump(value string) bool {
-	value, end := strings.TrimPrefix(value, "["), 0
+	value, end := strings.TrimPrefix(strings.TrimLeft(value, "#<"), "["), 0
 	for end < len(value) && ((letter | dot).has(value[end]) || value[end] == '_' && end < 16 && dot.count(value[:end]) == 0 || end > 0 && (value[end] == '$' || digit.has(value[end])) && strings.Contains(value[:end], ".")) {
 		end++
 	}
 	name, rest := value[:end], value[end:]
-	if rest != "" && oneOf(rest[0], "{([") {
+	if rest != "" && oneOf(rest[0], "{([") || strings.HasPrefix(rest, "::") {
 		return len(name) >= 3
 	}
 	return strings.Count(name, ".") >= 2 && lower.all(name[:strings.IndexByte(name, '.')]) && (rest == "" || oneOf(rest[0], "@_/:"))

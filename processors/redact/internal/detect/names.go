@@ -96,7 +96,7 @@ var traitsByLastWord = map[trait]wordSet{
 	isProgram:       setOf("passwd chpasswd gpasswd htpasswd smbpasswd"),
 	isPass:          setOf("pass passe"),
 	isActivity:      setOf("session authentication authorization auth signature"),
-	isSubject:       setOf("user username account host hostname server for from on at in by as class method thread logger order job event customer client pod namespace algorithm cipher"),
+	isSubject:       setOf("user username account host hostname server for from on at in by as class method thread logger order job event customer client pod namespace algorithm cipher tenant member company organization"),
 	isLabel:         setOf("name key field header type path attribute param parameter property variable setting"),
 	isValue:         setOf("value values val"),
 	isDescription:   descriptions,
@@ -106,7 +106,7 @@ var traitsByLastWord = map[trait]wordSet{
 // endings give a name its secrecy even when they are joined to other letters, as in PGPASSWORD.
 var endings = [...][]string{
 	password: strings.Fields(`password passwd passphrase passcode passwort passw0rd passw authtok pasword pswd psswd pwd storepass keypass requirepass
-		masterauth rootpw bindpw mnemonic seedphrase recoveryphrase secretphrase kennwort contraseña contrasena motdepasse wachtwoord
+		dbpass userpass adminpass rootpass newpass masterauth rootpw bindpw mnemonic seedphrase recoveryphrase secretphrase kennwort contraseña contrasena motdepasse wachtwoord
 		lösenord hasło şifre пароль Пароль 密码 密碼 口令 パスワード 비밀번호 securityanswer secretanswer`),
 	credential: strings.Fields(`secret token credential creds cookie authorization apikey accesskey accountkey secretkey privatekey
 		privkey signingkey encryptionkey appkey applicationkey masterkey authkey licensekey licencekey sharedkey subscriptionkey clientkey
@@ -137,7 +137,7 @@ var (
 	descriptions = setOf(`id ids name names type kind file path dir url uri endpoint ref arn version length len size count limit ttl age
 		timeout expiry expires expiration at time date ms seconds policy provider algorithm alg method mode class enabled required
 		status state error source store location host user username email format prefix scope issuer audience fingerprint uuid
-		uid guid identifier action role created updated description`)
+		uid guid identifier action role created updated description namespace title usage link mail form page strength`)
 	// plainKeys come before a "key" that opens nothing.
 	plainKeys = setOf(`partition sort range row cache primary foreign idempotency object s3 public pub host message record
 		dedup shard lock group metric map index hash bucket file issue project get by unique aggregation correlation registry process entity socket websocket log`)
@@ -145,7 +145,7 @@ var (
 	cardWords    = setOf("card pan cc ccnum ccnumber cardno cardnum cardnumber creditcard visa")
 	sessionWords = setOf("session sessions sessionid sess sid")
 	// pageWords come before a "token" that is a place in a list or a text.
-	pageWords = setOf("page next continuation pagination unexpected idempotency cancellation fencing sync sequence forward backward elevated unrecognized bos eos pad unk")
+	pageWords = setOf("page next continuation pagination unexpected idempotency cancellation fencing sync sequence forward backward elevated unrecognized bos eos pad unk postman progress resume cursor elevation")
 )
 
 func (t *triggers) addNames() {
@@ -364,6 +364,9 @@ func (n Name) Within(parent Name) Name {
 // IsSecret reports whether what is nested under the name is secret too.
 func (n Name) IsSecret() bool { return n.secrecy >= credential }
 
+// isIssued reports whether a machine makes the secret. People choose plain words, and machines do not.
+func (n Name) isIssued() bool { return n.secrecy < password && !n.is(isSecretWord) }
+
 // MayBeSecret reports whether Hides is true of any value.
 func (n Name) MayBeSecret() bool { return n.secrecy > public }
 
@@ -372,10 +375,13 @@ func (n Name) Hides(value string) bool {
 	switch {
 	case !n.MayBeSecret(), isPlaceholder(value), n.is(isDirectory) && value[0] == '/', n.is(mayBeID) && (isUUID(value) || isNumberedName(value)):
 		return false
-	case n.secrecy == credential && (isNoCredential(value) || isNameInStore(value)):
+	case n.secrecy == credential && (isNoCredential(value) || isNameInStore(value)), n.is(isPass) && (strings.Contains(value, "://") || strings.HasPrefix(value, "0x0")),
+		n.isIssued() && !n.is(isCookie|isAuthorization|isStored) && (isSentence(value) || strings.Contains(value, "(") && isObjectDump(value)):
 		return false
-	case n.secrecy >= credential:
+	case n.secrecy >= credential, n.is(isAuth) && isLogin(value):
 		return true
+	case n.is(isKey) && !n.is(isPlaceOfKey) && isLookupKey(value):
+		return false
 	case n.secrecy == shortCode:
 		return len(value) >= 3 && digit.count(value) > 0 && !isReference(value) || looksOpaque(value)
 	case n.is(isSession):
@@ -400,8 +406,10 @@ func isNoCredential(value string) bool {
 		return dot.count(value) > 0 || strings.Count(value, "/") > 2 && caseChanges(value) == 0
 	case value[0] == '@' && isReference(value), strings.HasSuffix(value, "+password"): // a user, or one with the kind of credential
 		return true
+	case strings.HasPrefix(value, "http") && strings.Contains(value, "://"):
+		return !strings.ContainsAny(value, "@?") && !looksOpaque(value[strings.LastIndexAny(value, "/:")+1:])
 	case oneOf(value[0], "<(") && oneOf(value[len(value)-1], ">)"):
 		return digit.count(value) == 0 && !looksRandom(value)
 	}
-	return len(value) < 4 && upper.all(value) || len(value) < 12 && isPackageVersion(value) || isRelativePath(value) || isFileName(value)
+	return len(value) < 5 && upper.all(value) || len(value) < 12 && isPackageVersion(value) || isRelativePath(value) || isFileName(value)
 }

@@ -65,7 +65,7 @@ func (s *Scanner) nearby(start, end int, isName bool) {
 		// Letters and digits alone are more likely an ID if they are many, or in the line's prefix.
 		mayBeID := !isName && len(word) >= 16 && alnum.all(word) || first < start && nameChar.all(word) && !letter.has(s.at(first-2))
 		// After a user, or the name of a password, a word and a number are enough.
-		isAnnounced := first > end && (oneOf(s.at(first-1), ":/") && letter.has(s.at(first-2)) || quote.has(s.at(first-1)) && s.before(first-1, 2) == ", " || isName && first-end < 32)
+		isAnnounced := first > end && (oneOf(s.at(first-1), ":/") && lower.has(s.at(first-2)) || quote.has(s.at(first-1)) && s.before(first-1, 2) == ", " || isName && first-end < 32)
 		if (isPlainlyPassword(word) || isAnnounced && isWordAndNumber(word)) && !mayBeID && s.mayBeLoose(first, first+len(word)) || isName && first > end && s.isLooseKey(first, word) {
 			s.add(Token, first, first+len(word))
 		}
@@ -101,7 +101,7 @@ func (s *Scanner) mayBeLoose(start, end int) bool {
 		return false
 	}
 	isPair := oneOf(s.at(s.skipBack(start, start-2, quote)-1), "=") || s.at(s.skipBack(start, start-3, quote|blank)-1) == ':' && quote.has(s.at(start-1))
-	return !name.is(isIdentifier|isTrace|isVersion|isSubject) && (!isPair || name.is(isValue) || name.MayBeSecret())
+	return !name.is(isIdentifier|isTrace|isVersion|isSubject|isNumber) && (!isPair || name.is(isValue) || name.MayBeSecret())
 }
 
 func (s *Scanner) isInPath(start int) bool {
@@ -162,4 +162,4 @@ func spellsWithDigits(word string) bool {
 }
 
 // technicalTerms are the middles of names such as log4j, k8s, neo4j, e2e and p2p.
-var technicalTerms = setOf("g4j f4j o4j e4j k8s k3s e2e p2p b2b b2c s3a s3n l2t w3c l2b e0n e1n")
+var technicalTerms = setOf("g4j f4j o4j e4j k8s k3s e2e p2p b2b b2c s3a s3n l2t w3c l2b e0n e1n n2i n2d")

@@ -217,7 +217,7 @@ func isSeries(digits []byte) bool {
 
 // standsAsCard tells an unbroken card number from an ID, a fraction or a part of a hash.
 func (s *Scanner) standsAsCard(start, end int) bool {
-	if s.at(start-1) == '.' && digit.has(s.at(start-2)) || s.at(start-1) == '-' && !alnum.has(s.at(start-2)) {
+	if s.at(start-1) == '.' && digit.has(s.at(start-2)) || s.at(start-1) == '-' && (!alnum.has(s.at(start-2)) || digit.has(s.at(start-2)) && end-start < 16) {
 		return false
 	}
 	if first := s.skipBack(start, start-32, hex); s.skip(start, hex)-first >= 32 || s.before(first, 2) == "0x" {

@@ -9,7 +9,7 @@ var (
 	// links come just before a secret.
 	links = setOf("is are was to as be now = : -> => - / | ist est es lautet é tried used entered provided supplied given got value expected --value --body")
 	// subjects come just before something else, such as whose secret it is.
-	subjects = setOf("for of in at on by user id name named called file path port table column field key type version request service role sha fingerprint")
+	subjects = setOf("for of in at on by user id name named called file path port table column field key type version request service role sha fingerprint email constraint index")
 )
 
 // prose reads a sentence such as "the password for ann is a1b2c3", from the end of its name.
@@ -28,7 +28,7 @@ func (s *Scanner) prose(name Name, start, end int) {
 	words := maxProseWords
 	if s.isInPath(start) || isFileName(s.text[start:end]) {
 		words = 1
-	} else if name.secrecy < shortCode {
+	} else if name.secrecy < shortCode || name.is(isPass) && s.at(end-1) != 'e' {
 		words = 3
 	}
 	v, previous, isLinked := value{next: end}, "", s.at(end) != ','
@@ -37,14 +37,15 @@ func (s *Scanner) prose(name Name, start, end int) {
 	}
 	for n := range words {
 		var found bool
-		if v, found = s.nextWord(v); !found || s.at(v.next-1) != '=' && strings.Contains(s.textOf(v), "=") && (s.startsPair(v.at) || s.at(v.at+1) == '=') {
+		if v, found = s.nextWord(v); !found || s.at(v.next-1) != '=' && strings.Contains(s.textOf(v), "=") && (s.startsPair(v.at) || s.at(v.at) == '@' || s.at(v.at+1) == '=') {
 			break
 		}
 		word := s.withoutPunctuation(v)
 		text := s.textOf(word)
 		isObject := s.at(v.start) == '{' && quote.has(s.at(v.start+1)) || name.secrecy < password && !name.is(isCookie) && s.startsPair(v.start+strings.IndexAny(text, "([{")+1) && !strings.HasSuffix(text, "=")
-		if isObject || len(text) > len("password") && strings.Contains(s.before(end, maxName), text) {
-			break // an object has names of its own, and a name may be repeated
+		if isColumn := n == 0 && strings.EqualFold(text, "as") && (quote.has(s.at(start-1)) || dot.count(s.text[start:end]) > 0); isObject || isColumn || previous == "not" && text == "set" ||
+			upper.all(text) && levels.has(text) && previous == "-" || n == 0 && (text == "true" || text == "false") || len(text) > len("password") && strings.Contains(s.before(end, maxName), text) {
+			break // an object, an alias, a state, a line's level or the name again: none leads to a secret
 		}
 		if strings.EqualFold(previous, "from") && name.secrecy >= credential && letter.count(text) > 0 {
 			next, _ := s.nextWord(v)
@@ -55,7 +56,7 @@ func (s *Scanner) prose(name Name, start, end int) {
 				break // it says what happened: authentication failed
 			}
 		}
-		if n == 0 && name.IsSecret() && s.isModified(v, text) {
+		if name.IsSecret() && (n == 0 && s.isModified(v, text) || n == 1 && letter.all(previous) && !links.has(previous) && !subjects.has(previous) && !prepositions[previous] && descriptions.has(text) && !s.Name(text).is(isSubject)) {
 			name = Name{secrecy: ifRandom}
 		}
 		isListed := false
@@ -76,13 +77,14 @@ func (s *Scanner) prose(name Name, start, end int) {
 		if s.at(v.next-1) == ';' {
 			break
 		}
+		isField := n > 0 && upper.has(s.at(v.start)) && !subjects.has(previous) // Attempts: 1000
 		if previous = s.textOf(v); s.at(v.next) == ':' {
 			v.next, previous = v.next+1, ":"
 		}
 		isEncoding := n == 0 && len(previous) == 1 && digit.has(previous[0]) // as routers print it
 		isLinked = isListed || isEncoding || links.has(previous)
 		if label, isLabel := strings.CutSuffix(previous, ":"); isLabel || previous == "=" { // after a comma, or another name, the value is not ours
-			isLinked = s.at(end) != ',' && (caseChanges(label) == 0 || !letter.all(label) || s.Name(label).MayBeSecret())
+			isLinked = s.at(end) != ',' && (caseChanges(label) == 0 && !isField || !letter.all(label) || s.Name(label).MayBeSecret())
 		}
 	}
 }
@@ -101,7 +103,7 @@ func (s *Scanner) introducesOther(word string) bool {
 		return true
 	}
 	name := s.Name(label)
-	return (isLabel && name.is(isIdentifier|isSubject|isTrace|isVersion) || name.is(isSubject) && !ordinaryWords.has(label)) && !name.MayBeSecret()
+	return (isLabel && name.is(isIdentifier|isSubject|isTrace|isVersion) || name.is(isID) || name.is(isSubject) && !ordinaryWords.has(label)) && !name.MayBeSecret()
 }
 
 // afterSecret are the words with which a sentence goes on once it has given a secret.
@@ -128,7 +130,7 @@ func (s *Scanner) oneTimeCode(start, end int) {
 
 func (s *Scanner) withoutPunctuation(v value) value {
 	if text := strings.TrimRight(s.textOf(v), ".:"); !v.quoted && !v.cut {
-		if len(text) > 2 && oneOf(text[0], "[(<") && oneOf(text[len(text)-1], "])>") {
+		if len(text) > 2 && oneOf(text[0], "[(<") && oneOf(text[len(text)-1], "])>") && !isPlaceholder(text) {
 			v.start, text = v.start+1, text[1:len(text)-1]
 		}
 		v.end = v.start + len(text)
@@ -145,8 +147,8 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked, isN
 	}
 	switch name.secrecy {
 	case password:
-		if word.quoted {
-			return !isReference(text)
+		if word.quoted { // one may pass `anything`
+			return !isReference(text) && (!name.is(isPass) || isNext && s.at(word.end) != '`' && !readsAsIdentifier(text) && !isCommonWord(text) || isPlainlyPassword(text))
 		}
 		if looksLikePassword(text) || len(text) >= 4 && digit.all(text) && !name.is(isPass) {
 			return true
@@ -170,7 +172,7 @@ func (s *Scanner) isStated(name Name, word value, previous string, isLinked, isN
 	if name.is(isSession) {
 		return looksLikeSessionID(text) && !isUUID(text)
 	}
-	if (Name{secrecy: ifRandom}).Hides(text) || name.is(isKey) && isWordAndNumber(text) && s.endsLine(word.end) {
+	if (Name{ifRandom, name.traits & (isKey | isPlaceOfKey)}).Hides(text) || name.is(isKey) && isWordAndNumber(text) && s.endsLine(word.end) {
 		return true
 	}
 	// So weak a name vouches for less only in the word that it leads straight to.
@@ -187,7 +189,8 @@ func isPlainWord(text string) bool {
 // isConclusion reports whether a sentence leads up to a word, so that nothing else is left for it to be.
 func (s *Scanner) isConclusion(word value, previous string) bool {
 	return s.endsSentence(word) &&
-		(strings.EqualFold(previous, "is") || strings.HasSuffix(previous, ":") || previous == "=" || hasSuffixFold(s.text[:word.start], "set to "))
+		(strings.EqualFold(previous, "is") || strings.HasSuffix(previous, ":") || previous == "=" || hasSuffixFold(s.text[:word.start], "set to ") ||
+			previous == "to" && word.end-word.start > len("database") && containsAny(strings.ToLower(s.before(word.start, maxName)), []string{"set ", "setting ", "chang", "updat"}))
 }
 
 func (s *Scanner) endsSentence(word value) bool {

@@ -99,7 +99,7 @@ func (s *Scanner) isFingerprint(start, end int) bool {
 	if label := s.before(start, len("gpg: Schlüssel ")); strings.Contains(label, "gpg: ") && !strings.Contains(label, "pass") && s.skip(start, upper|digit) >= start+8 {
 		return true
 	}
-	return end-start <= longestSHA1 && hex.all(s.text[start:end]) && hasSuffixFold(strings.TrimRight(s.before(start, 8), ":= s"), "key") &&
+	return end-start <= longestSHA1 && hex.all(s.text[start:end]) && hasSuffixFold(strings.TrimRight(s.before(start, 12), ":= s)0123456789"), "key") &&
 		containsAny(strings.ToLower(s.before(start, 2*maxName)), certificateCues) && !hasSuffixFold(strings.TrimRight(s.before(start, 16), ":= "), "api key") &&
 		(!joiner.has(s.at(start-len("_key="))) || lower.count(s.text[start:end]) == 0 && end-start == longestSHA1)
 }

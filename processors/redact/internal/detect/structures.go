@@ -21,12 +21,12 @@ func (s *Scanner) bracketed(name Name, i int) bool {
 			return false
 		}
 		item, _, _ := strings.Cut(rest[1:n], ",")
-		if (name.Hides(item) || name.IsSecret() && name.Hides(rest[1:n])) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
+		if (name.Hides(item) || name.IsSecret() && name.Hides(rest[1:n])) && (n > 4 || !digit.all(rest[1:n]) || !nameChar.has(s.at(i-1))) && !isPlaceholder(rest[:n+1]) && (blank.count(rest[:n]) < 4 || !isSentence(rest[1:n])) && (kind != 2 || !(lower | blank).all(rest[1:n]) || nameChar.has(s.at(i-1))) {
 			s.add(Token, i+1, i+n)
 		}
 		return true
 	}
-	if !name.IsSecret() {
+	if !name.IsSecret() || name.is(isPass) && kind == 1 {
 		if kind != 1 && s.at(first) != '{' {
 			s.arguments(name, i)
 		}
@@ -64,7 +64,7 @@ func (s *Scanner) takeScalars(name Name, i, end int) {
 		} else if quote.has(s.at(last)) || s.at(last) == '(' {
 			continue // a type, or the prefix of a string
 		}
-		if next := s.from(s.skipBlanks(i)); first == last || strings.HasPrefix(next, ":") || strings.HasPrefix(next, "=>") {
+		if next := s.from(s.skipBlanks(i)); first == last || name.isIssued() && isCall(s.text[first:last]) || strings.HasPrefix(next, ":") || strings.HasPrefix(next, "=>") {
 			continue
 		}
 		if key := s.nameBefore(first); !key.is(isDescription) || !strings.ContainsAny(s.before(first, 3), ":=") || key.Within(name).Hides(s.text[first:last]) {

@@ -16,7 +16,7 @@ var tokenPrefixes = map[int]string{
 const hashPrefixes = `$2a$ $2b$ $2y$ $1$ $5$ $6$ $y$ $P$ $apr1$ $argon2 $scrypt$ $pbkdf2 pbkdf2_sha {SSHA {SHA} aad3b435b51404ee SCRAM-SHA-256$ $ANSIBLE_VAULT`
 
 // secretPaths are followed by the part of a URL that lets its holder in.
-const secretPaths = `hooks.slack.com/ /api/webhooks/ /IncomingWebhook/ /webhookb2/ telegram.org/bot hooks.zapier.com/ /hooks/ /webhooks/ /webhook/
+const secretPaths = `hooks.slack.com/ /api/webhooks/ /IncomingWebhook/ /webhookb2/ telegram.org/bot hooks.zapier.com/ /hooks/ /live2/ /webhooks/ /webhook/
 	/reset? /reset-password? /verify? /confirm? /invite? /activate? /magic? /reset/ /reset-password/ /password-reset/ /verify/ /verify-email/ /confirm/ /activate/ /invite/ /magic-link/ /magic/ hc-ping.com/
 	/receiver/v1/http/ /v1/input/ infura.io/ alchemy.com/ pagerduty.com/integration/`
 

@@ -46,7 +46,7 @@ func (s *Scanner) readValue(i, most int, in syntax) value {
 	if letter.has(s.at(i)) && oneOf(s.at(i), "burfNEL") && quote.has(s.at(i+1)) && alnum.has(s.at(i+2)) && i+1 < limit {
 		i++ // the prefix of a string literal
 	}
-	if strings.HasPrefix(s.text[i:limit], `"""`) && alnum.has(s.at(i+3)) {
+	if strings.HasPrefix(s.text[i:limit], `"""`) && alnum.has(s.at(i+3)) || strings.HasPrefix(s.text[i:limit], `<<"`) {
 		i += 2
 	}
 	most = min(most, limit)
