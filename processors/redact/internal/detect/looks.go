@@ -19,7 +19,8 @@ func isPlaceholder(value string) bool {
 	switch {
 	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "", len(bare) >= 16 && strings.Trim(bare, "0-") == "":
 		return true
-	case len(bare) < maxJudged && blank.count(bare) > 1 && containsAny(bare, []string{" must be ", " must contain ", " is required", " not match", " is too ", "t be blank"}), strings.Contains(bare, "***") && len(bare)-strings.Count(bare, "*") <= 12: // a form's error, or all but its ends are masked
+	case len(bare) < maxJudged && blank.count(bare) > 1 && containsAny(bare, []string{" must be ", " must contain ", " is required", " not match", " is too ", "t be blank"}), strings.Contains(bare, "***") && len(bare)-strings.Count(bare, "*") <= 12,
+		strings.Contains(bare, "********") && strings.Contains(bare, "/aws4_request") && (!strings.Contains(bare, " ") || strings.HasSuffix(value, "Signature=*****")): // a form's error, or masked already
 		return true
 	case nonASCII.has(bare[0]): // marks, or words of a script that password fields do not take
 		return strings.TrimFunc(bare, func(r rune) bool { return unicode.In(r, unicode.S, unicode.P, unicode.Mn, unicode.Han, unicode.Hangul) }) == ""
