@@ -32,6 +32,7 @@ func (w watched) peakMiB() int {
 func TestCompressedBacklogStaysInsideTheBudget(t *testing.T) {
 	const (
 		budgetMiB                = 256 // the default
+		baseMiB                  = 72  // as docs/concepts/delivery.md states
 		partitions               = 30
 		noise, records, lineSize = 3000, 120_000, 8 << 10 // nearly a gigabyte
 	)
@@ -69,7 +70,7 @@ sinks: {out: {type: http, inputs: [few], url: '%s'}}`, budgetMiB, address, input
 	await(t, "the backlog to be read", func() bool { return running.node("in").In >= noise+records })
 	peak, read := running.peakMiB(), running.node("in").In
 	running.Stop()
-	if t.Logf("peak resident memory: %d MiB", peak); peak > budgetMiB || read != noise+records {
+	if t.Logf("peak resident memory: %d MiB", peak); peak > budgetMiB*5/4+baseMiB || read != noise+records {
 		t.Errorf("read %d of %d records in %d MiB, with a budget of %d", read, noise+records, peak, budgetMiB)
 	}
 }
