@@ -219,7 +219,8 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 		if name.Hides(text) && !isID || name.secrecy >= ifOpaque && s.skipScheme(v.start) > v.start {
 			s.take(v)
 		}
-	case i > after && s.text[separator:after] == ":" && s.continuesMessage(name, nameStart, separator, v):
+	case i > after && s.text[separator:after] == ":" && s.continuesMessage(name, nameStart, separator, v),
+		s.text[separator:after] == "：" && isOrdinaryWord(text):
 		s.prose(name, nameStart, after)
 	case name.secrecy == inQuery && !name.Hides(text):
 		s.oneTimeCode(nameStart, after)

@@ -19,11 +19,10 @@ func isPlaceholder(value string) bool {
 	switch {
 	case bare == "" || placeholders.has(bare) || len(bare) >= 3 && strings.Trim(bare, "xX") == "", len(bare) >= 16 && strings.Trim(bare, "0-") == "":
 		return true
-	case len(bare) < maxJudged && blank.count(bare) > 1 && containsAny(bare, []string{" must be ", " must contain ", " is required", " not match", " is too ", "t be blank"}), strings.Contains(bare, "***") && len(bare)-strings.Count(bare, "*") <= 12,
-		strings.Contains(bare, "********") && strings.Contains(bare, "/aws4_request") && (!strings.Contains(bare, " ") || strings.HasSuffix(value, "Signature=*****")): // a form's error, or masked already
+	case len(bare) < maxJudged && blank.count(bare) > 1 && containsAny(bare, formErrors), isMasked(bare, value):
 		return true
-	case nonASCII.has(bare[0]): // marks, or words of a script that password fields do not take
-		return strings.TrimFunc(bare, func(r rune) bool { return unicode.In(r, unicode.S, unicode.P, unicode.Mn, unicode.Han, unicode.Hangul) }) == ""
+	case nonASCII.has(bare[0]): // marks, such as a tick
+		return strings.TrimFunc(bare, func(r rune) bool { return unicode.In(r, unicode.S, unicode.P, unicode.Mn) }) == ""
 	case strings.HasPrefix(value, "[REDACTED:"):
 		return letter.all(bare[min(len("REDACTED:"), len(bare)):])
 	case !oneOf(value[0], "$@:") && strings.Contains(bare, "_") && (upper | joiner).all(bare): // HIDDEN_FOR_SECURITY, or a variable such as GITHUB_TOKEN
@@ -42,6 +41,21 @@ func isPlaceholder(value string) bool {
 	return value[0] == '%' && strings.TrimLeft(value[1:], "123456789$") == "s" || len(value) == len("{0}") && value[0] == '{' && value[2] == '}'
 }
 
+var formErrors = []string{" must be ", " must contain ", " is required", " not match", " is too ", "t be blank"}
+
+// isMasked reports whether a program has hidden all of a value but its ends, or all that is secret in an AWS signature.
+func isMasked(bare, value string) bool {
+	const longestEnd = 6
+	start, end, found := strings.Cut(bare, "***")
+	if !found {
+		return false
+	}
+	end = strings.TrimLeft(end, "*")
+	return max(len(start), len(end)) <= longestEnd && (alnum|joiner).all(start) && alnum.all(end) ||
+		strings.Contains(bare, "****") && len(bare)-strings.Count(bare, "*") <= 8 ||
+		strings.Contains(bare, "********") && strings.Contains(bare, "/aws4_request") && (!strings.Contains(bare, " ") || strings.HasSuffix(value, "Signature=*****"))
+}
+
 // ordinaryWords follow a secret's name in sentences that do not give the secret.
 var ordinaryWords = setOf(`a an the is was are were be been has have had not no too for from to of in on at by with as and or but if it its
 	this that then than when while will would can cannot could must should may does did do via using after before because still now
@@ -56,7 +70,9 @@ var ordinaryEndings = strings.Fields("ed ing ly ble tion tions sion sions ure ur
 
 // isOrdinaryWord reports whether a word is more likely prose than a password.
 func isOrdinaryWord(word string) bool {
-	word = strings.TrimRight(word, ".!?:")
+	if word = strings.TrimRight(word, ".!?:"); word != "" && nonASCII.has(word[0]) { // few password fields take these scripts
+		return strings.TrimFunc(word, func(r rune) bool { return unicode.In(r, unicode.P, unicode.Han, unicode.Hangul) }) == ""
+	}
 	return ordinaryWords.has(word) || len(word) > 4 && letter.all(word) && lower.all(word[1:]) &&
 		slices.ContainsFunc(ordinaryEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
