@@ -183,6 +183,9 @@ func (s *Scanner) assigned(name Name, nameStart, separator, after int) {
 	if i > after && s.text[separator] == '=' && !blank.has(s.at(separator-1)) && (inURL || s.startsPair(i)) {
 		return // the value is empty
 	}
+	if s.text[separator:after] == "== " && oneOf(s.at(separator-1), "AQgw") && separator-s.skipBack(separator, separator-16, base64) == 16 {
+		return // the end of padded base64
+	}
 	if i > after && s.text[separator] == ':' && s.isBetweenFields(nameStart, i) {
 		return
 	}

@@ -41,6 +41,8 @@ const (
 	// isPlaceOfKey marks a name under which random text is more likely a key than an ID.
 	isPlaceOfKey
 	isNumber
+	// isQuantity marks a name whose number is a measure or a set of bits.
+	isQuantity
 	isID
 	isSession
 	isCookie
@@ -90,6 +92,7 @@ var traitsByLastWord = map[trait]wordSet{
 	isSecretWord:    setOf("secret"),
 	isKeyOwner:      setOf("api jwt encryption signing access license hmac private master crypto"),
 	isNumber:        setOf("number num no nr"),
+	isQuantity:      setOf("permissions flags mask bitmask bits size bytes length count offset position sequence seq duration elapsed nanos micros ns time timestamp ticks"),
 	isKey:           setOf("key"),
 	isAuth:          setOf("auth"),
 	isAuthorization: setOf("authorization"),

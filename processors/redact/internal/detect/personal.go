@@ -31,7 +31,8 @@ func isLocalPart(r rune) bool { return isDomainPart(r) || strings.ContainsRune("
 // isMessageID reports whether what has the form of an address at i names a message.
 func (s *Scanner) isMessageID(i int) bool {
 	label := strings.TrimRight(s.before(i, len(`message-id": "<`)), `=: <"`)
-	return hasSuffixFold(label, "message-id") || hasSuffixFold(label, "message_id") || hasSuffixFold(label, "msgid")
+	return hasSuffixFold(label, "message-id") || hasSuffixFold(label, "message_id") || hasSuffixFold(label, "msgid") ||
+		strings.HasSuffix(label, " 2.6.0") // the status with which a mail server takes a message
 }
 
 var (
@@ -225,7 +226,7 @@ func (s *Scanner) standsAsCard(start, end int) bool {
 	}
 	name := s.nameBefore(start)
 	hasUnit := lower.has(s.at(end)) && s.skip(end, alnum) <= end+len("ns")
-	return name.is(isCard) || !name.is(isTrace|isID) && !hasUnit && (isCommonCard(s.text[start:end]) ||
+	return name.is(isCard) || !name.is(isTrace|isID|isQuantity) && !hasUnit && (isCommonCard(s.text[start:end]) ||
 		strings.Contains(strings.ToLower(s.before(start, 32)), "card"))
 }
 

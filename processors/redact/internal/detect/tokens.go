@@ -106,8 +106,18 @@ func (s *Scanner) webToken(start, end int) {
 	if s.text[start:end] != "eyJ" {
 		return
 	}
-	if last := s.tokenEnd(start, end); last > 0 && strings.Count(s.text[start:s.read.prefixed], ".") >= 2 && last-start >= 12 {
+	last := s.tokenEnd(start, end)
+	if last > 0 && strings.Count(s.text[start:s.read.prefixed], ".") >= 2 && last-start >= 12 {
 		s.add(Token, start, last)
+	}
+	// Some programs write the parts in ordinary base64, with its signs and padding.
+	if last > 0 && oneOf(s.at(last), "=+/") && !tokenChar.has(s.at(start-1)) {
+		partEnd := func(i int) int { return s.paddingEnd(s.skip(i, tokenChar)) }
+		if header := partEnd(start); strings.HasPrefix(s.from(header), ".eyJ") {
+			if claims := partEnd(header + 1); s.at(claims) == '.' {
+				s.add(Token, start, partEnd(claims+1))
+			}
+		}
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *Scanner) readsAsVersion(start, end int) bool {
 		return false
 	case toLower(previous) == 'v' && !letter.has(s.at(start-2)), previous == '=' && oneOf(s.at(start-2), "=<>~") && alnum.has(s.at(start-3)):
 		return true
-	case previous == '~', oneOf(previous, "-_") && alnum.has(s.at(start-2)) && len(numbers) <= len("1.2.3.45") && !digit.has(s.at(start-2)):
+	case previous == '~', oneOf(previous, "-_") && alnum.has(s.at(start-2)) && (len(numbers) <= len("1.2.3.45") || isLow && s.at(end) == '-' && letter.has(s.at(end+1))) && !digit.has(s.at(start-2)):
 		return true // a package's name comes before it
 	case s.hasVersionSuffix(end), s.followsProduct(start, end):
 		return true
