@@ -57,6 +57,12 @@
   destination: file
   expect: {sum: merged_count}
   scales: [keys]
+- name: reduce-sessions
+  processors: [{type: reduce, expire_after: 30s, group_by: [customer], merge: {duration_ms: sum, message: array}}]
+  sink: {type: file, path: '${TO}'}
+  destination: file
+  expect: {sum: merged_count}
+  scales: [keys]
 - &summarize
   name: summarize
   processors: [{type: summarize}]
