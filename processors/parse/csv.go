@@ -79,7 +79,7 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 		return event.Value{}, err
 	case strings.TrimSpace(rest) != "":
 		return event.Value{}, errors.New("it holds several lines; make an event of each with the split processor")
-	case filledCells(cells) == 0:
+	case len(delimited.WithoutPadding(cells)) == 0:
 		return event.Value{}, noRow("csv_empty")
 	case len(r.Columns) == 0:
 		items := arena.Values(len(cells))
@@ -106,16 +106,7 @@ func (r *csvReader) read(arena *event.Arena, text string) (event.Value, error) {
 // isPadded tells the empty cells with which a program pads every row from those that a stray
 // separator has pushed out of one.
 func (r *csvReader) isPadded(cells []string, width int) bool {
-	return filledCells(cells) <= width && (r.top.rows == 0 || len(cells) == r.top.headerCells || len(cells) == r.top.firstCells)
-}
-
-// filledCells leaves out the empty cells at the end.
-func filledCells(cells []string) int {
-	n := len(cells)
-	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
-		n--
-	}
-	return n
+	return len(delimited.WithoutPadding(cells)) <= width && (r.top.rows == 0 || len(cells) == r.top.headerCells || len(cells) == r.top.firstCells)
 }
 
 func (r *csvReader) checkWidth(cells []string, at *layout) error {

@@ -12,7 +12,7 @@ import (
 )
 
 func (r *csvReader) isHeader(cells []string) bool {
-	return !slices.ContainsFunc(r.named, func(column string) bool { return cellNaming(cells, column) < 0 })
+	return !slices.ContainsFunc(r.named, func(column string) bool { return delimited.IndexOfName(cells, column) < 0 })
 }
 
 // headerIn reads text as a header: with the separator that is set, or else with any of the usual ones.
@@ -43,7 +43,7 @@ func (r *csvReader) follow(header []string, separator string) error {
 	}
 	for i, column := range r.named {
 		at := r.listed.cells[i]
-		if best := cellNaming(header, column); header[at] != column && (header[best] == column || !delimited.SameName(header[at], column)) {
+		if best := delimited.IndexOfName(header, column); header[at] != column && (header[best] == column || !delimited.SameName(header[at], column)) {
 			at = best
 		}
 		found.cells, found.width = append(found.cells, at), max(found.width, at+1)
@@ -61,7 +61,7 @@ func (r *csvReader) follow(header []string, separator string) error {
 }
 
 func (r *csvReader) noticeOrder(at *layout) {
-	if !at.unknown && !slices.Equal(at.cells, r.listed.cells) {
+	if !slices.Equal(at.cells, r.listed.cells) {
 		r.env.Notice("column_order", "a header names the columns in another order than `columns` does; the rows under it are read by the header's order")
 	}
 }
@@ -71,7 +71,7 @@ func (r *csvReader) noticeOrder(at *layout) {
 func (r *csvReader) partialHeader(cells []string) error {
 	missing, firstMissing, inPlace := 0, "", len(cells) >= r.listed.width
 	for i, column := range r.named {
-		if cellNaming(cells, column) >= 0 {
+		if delimited.IndexOfName(cells, column) >= 0 {
 			inPlace = inPlace && delimited.SameName(cells[r.listed.cells[i]], column)
 		} else if missing, firstMissing = missing+1, cmp.Or(firstMissing, column); 2*missing >= len(r.named) {
 			return nil
@@ -86,10 +86,3 @@ func (r *csvReader) partialHeader(cells []string) error {
 }
 
 var errUnknownOrder = errors.New("the header above it has other columns than `columns`, in another order; use its names in `columns`")
-
-func cellNaming(cells []string, column string) int {
-	if i := slices.Index(cells, column); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(cells, func(cell string) bool { return delimited.SameName(cell, column) })
-}

@@ -50,6 +50,14 @@ func (d Dialect) Record(cells []string, text string, limit int) (_ []string, res
 	return cells, "", ErrTooManyCells
 }
 
+// WithoutPadding leaves out the blank cells with which spreadsheets pad a record.
+func WithoutPadding(cells []string) []string {
+	for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
 func (d Dialect) skipSpaces(text string) string {
 	for text != "" && text[0] == ' ' && d.Separator[0] != ' ' {
 		text = text[1:]

@@ -1,10 +1,24 @@
 package delimited
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
+
+// IndexOfName returns the position of the column of that very name, or else of the first with the SameName, or -1.
+func IndexOfName(columns []string, name string) int {
+	return IndexOfNameFunc(columns, func(column string) string { return column }, name)
+}
+
+// IndexOfNameFunc is IndexOfName for columns that are more than their names.
+func IndexOfNameFunc[T any](columns []T, nameOf func(T) string, name string) int {
+	if i := slices.IndexFunc(columns, func(c T) bool { return nameOf(c) == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(columns, func(c T) bool { return SameName(nameOf(c), name) })
+}
 
 // SameName reports whether two column names differ only in letter case and in how their words
 // are joined, as duration_ms, durationMs and "Duration (ms)" do.

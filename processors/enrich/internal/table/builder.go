@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"weir/internal/format/delimited"
 	"weir/pipeline/event"
 )
 
@@ -111,12 +110,4 @@ func (b *builder) choose(r *rows, earlier, later rowID) (rowID, error) {
 func (b *builder) placeOf(row rowID) string {
 	i, _ := slices.BinarySearchFunc(b.entries, row, func(e entry, row rowID) int { return cmp.Compare(e.row, row) })
 	return b.place(int(b.entries[i].position))
-}
-
-// find returns the index of the column that a setting names, preferring its exact spelling, or -1.
-func find[T any](columns []T, nameOf func(T) string, name string) int {
-	if i := slices.IndexFunc(columns, func(c T) bool { return nameOf(c) == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(columns, func(c T) bool { return delimited.SameName(nameOf(c), name) })
 }

@@ -31,7 +31,7 @@ func (r *csvReader) next(cells []string) ([]string, error) {
 }
 
 func (r *csvReader) column(name string) int {
-	return find(r.header, func(cell string) string { return cell }, name)
+	return delimited.IndexOfName(r.header, name)
 }
 
 // findHeader takes the first line that names the key columns, and the separator with which it does.
@@ -112,14 +112,14 @@ func readCSV(b *builder, text string) error {
 		return err
 	}
 	// Spreadsheets pad rows with empty cells, the header too.
-	width := len(withoutPadding(r.header))
+	width := len(delimited.WithoutPadding(r.header))
 	firstRow := 0 // its cells
 	for cells := []string(nil); r.rest != ""; {
 		offset := len(text) - len(r.rest)
 		if cells, err = r.next(cells); err != nil {
 			return fmt.Errorf("%s: %w", b.place(offset), err)
 		}
-		switch filled := withoutPadding(cells); {
+		switch filled := delimited.WithoutPadding(cells); {
 		case len(filled) == 0 || slices.Equal(filled, r.header[:width]):
 			continue
 		// Where only some rows are padded, a stray separator has pushed their last cell out.
@@ -139,11 +139,4 @@ func readCSV(b *builder, text string) error {
 		b.endRow(offset)
 	}
 	return nil
-}
-
-func withoutPadding(cells []string) []string {
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells
 }

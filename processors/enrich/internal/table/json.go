@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"weir/internal/format/delimited"
 	"weir/pipeline/event"
 )
 
@@ -116,7 +117,7 @@ func (r *jsonReader) addByKey(entries []event.Field) error {
 }
 
 func fieldIndex(row event.Value, name string) int {
-	return find(row.Fields(), func(f event.Field) string { return f.Name }, name)
+	return delimited.IndexOfNameFunc(row.Fields(), func(f event.Field) string { return f.Name }, name)
 }
 
 func (r *jsonReader) addRow(row event.Value, position int) error {
