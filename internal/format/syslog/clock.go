@@ -29,22 +29,30 @@ func (c *clock) ForgetTimes() { c.minutes = [len(c.minutes)]minute{} }
 // isRFC3339 reads only the seconds of a time that has the minute and the zone of the last valid one.
 func (c *clock) isRFC3339(word string) bool {
 	const seconds = len("2006-01-02T15:04:")
-	zone := len(word)
-	if value, n := LeadingNumber(word[min(seconds, len(word)):], 2); n == 2 && value < 60 {
-		if zone = seconds + n; strings.HasPrefix(word[zone:], ".") {
-			if _, digits := LeadingNumber(word[zone+1:], 9); digits > 0 {
-				zone += 1 + digits
-			}
-		}
-		if len(c.valid) > 0 && string(c.valid[:seconds]) == word[:seconds] && string(c.valid[seconds:]) == word[zone:] {
-			return true
-		}
+	n := secondsLength(word[min(seconds, len(word)):])
+	zone := seconds + n
+	if n > 0 && len(c.valid) > 0 && string(c.valid[:seconds]) == word[:seconds] && string(c.valid[seconds:]) == word[zone:] {
+		return true
 	}
 	_, err := time.Parse(time.RFC3339, word)
-	if err == nil && zone < len(word) && strings.IndexByte("Z+-", word[zone]) >= 0 {
+	if err == nil && n > 0 && zone < len(word) && strings.IndexByte("Z+-", word[zone]) >= 0 {
 		c.valid = append(append(c.valid[:0], word[:seconds]...), word[zone:]...)
 	}
 	return err == nil
+}
+
+// secondsLength returns that of the seconds and any fraction that text starts with, or 0.
+func secondsLength(text string) int {
+	seconds, n := LeadingNumber(text, 2)
+	if n < 2 || seconds > 59 {
+		return 0
+	}
+	if strings.HasPrefix(text[n:], ".") {
+		if _, digits := LeadingNumber(text[n+1:], 9); digits > 0 {
+			n += 1 + digits
+		}
+	}
+	return n
 }
 
 // cutTimestamp returns the time that an RFC 3164 header starts with, in RFC 3339. The result is
@@ -58,14 +66,9 @@ func (c *clock) cutTimestamp(text string) (stamp, rest string) {
 	}
 	m, ok := c.minuteOf(header)
 	rest = header[len(m.written):]
-	seconds, n := LeadingNumber(rest, 2)
-	if !ok || n < 2 || seconds > 59 {
+	n := secondsLength(rest)
+	if !ok || n == 0 {
 		return "", text
-	}
-	if strings.HasPrefix(rest[n:], ".") {
-		if _, digits := LeadingNumber(rest[n+1:], 9); digits > 0 {
-			n += 1 + digits
-		}
 	}
 	c.converted = append(append(append(c.converted[:0], m.converted...), rest[:n]...), 'Z')
 	if rest = strings.TrimPrefix(rest[n:], ":"); rest != "" && rest[0] != ' ' {
