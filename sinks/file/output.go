@@ -19,11 +19,10 @@ import (
 // output is an open file that only ever ends in a whole line. Pipes and devices
 // work too, but can be neither repaired nor synced.
 type output struct {
-	mu      *sync.Mutex // of the file, under whatever name
-	file    *os.File
-	info    os.FileInfo
-	regular bool
-	cached  int // bytes written since the page cache was last let go of
+	mu     *sync.Mutex // of the file, under whatever name
+	file   *os.File
+	info   os.FileInfo
+	cached int // bytes written since the page cache was last let go of
 }
 
 // opened lets the outputs that reach one file share a lock, so that repairing its last line or
@@ -48,7 +47,7 @@ func openOutput(path string) (*output, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	o := &output{mu: new(sync.Mutex), file: file, info: info, regular: info.Mode().IsRegular()}
+	o := &output{mu: new(sync.Mutex), file: file, info: info}
 	opened.Lock()
 	defer opened.Unlock()
 	if i := slices.IndexFunc(opened.outputs, func(other *output) bool { return os.SameFile(other.info, info) }); i >= 0 {
@@ -63,7 +62,7 @@ func openOutput(path string) (*output, error) {
 func (o *output) endLastLine() (trimmed int, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.regular {
+	if !o.info.Mode().IsRegular() {
 		return 0, nil
 	}
 	size, err := o.file.Seek(0, io.SeekEnd)
@@ -98,7 +97,7 @@ func (o *output) append(ctx context.Context, lines []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	write := o.write
-	if !o.regular {
+	if !o.info.Mode().IsRegular() {
 		write = o.file.Write
 		defer context.AfterFunc(ctx, func() { _ = o.file.SetWriteDeadline(time.Now()) })()
 	}
@@ -117,7 +116,7 @@ func (o *output) append(ctx context.Context, lines []byte) error {
 }
 
 func (o *output) sync() error {
-	if !o.regular {
+	if !o.info.Mode().IsRegular() {
 		return nil
 	}
 	err := o.file.Sync()

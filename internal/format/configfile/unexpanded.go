@@ -64,13 +64,15 @@ func unexpanded(written, text string, t reflect.Type, path string, tag reflect.S
 	name := tag.Get("yaml")
 	isTemplate, isMapValue := t.Implements(templateType), !strings.HasSuffix(strings.TrimRight(path, "[0123456789]"), name)
 	switch {
-	case strings.HasPrefix(path, "tests[") || t == secretType:
+	case strings.HasPrefix(path, "tests["):
+		return text, nil
+	case t == secretType:
 	case isTemplate && (isMapValue || !destination.MatchString(name)) && bareField.MatchString(written):
 		return text, event.Slipf(`this is the same text for every event; for the field write {{ %s }}, and for the text, {{ "%s" }}`, written[1:], written)
 	case matching.MatchString(name) && vrlPattern.MatchString(written):
 		return text, event.Slip("the r and the quotes would be part of the pattern; leave them out")
 	}
-	if !strings.ContainsAny(written, "{%*") || tag.Get("literal") == "true" || matching.MatchString(name) || strings.HasPrefix(path, "tests[") {
+	if !strings.ContainsAny(written, "{%*") || tag.Get("literal") == "true" || matching.MatchString(name) {
 		return text, nil
 	}
 	// A type that parses its own text has its own rules, but an address is only ever an address.
