@@ -285,8 +285,12 @@ func TestABodyFarLargerThanTheBudgetIsTakenWhole(t *testing.T) {
 	w.Close()
 	for _, ack := range []string{"durable", "received"} {
 		b := start(t, "memory_budget: 1MiB\n"+file("ack: "+ack))
-		for _, body := range []string{lines, array, packed.String()} {
+		for i, body := range []string{lines, array, packed.String()} {
 			b.expect(b.post(body), 200, "")
+			// The reply may come first, and until then the next request would rightly get a 429.
+			pipelinetest.Eventually(t, "the body to leave the budget", func() bool {
+				return b.Stats("out").Out == int64((i+1)*len(items)) && b.Status().Memory.Bytes == 0
+			})
 		}
 		b.expect(b.post(lines+"\n"+strings.Repeat("z", 5<<20)), 413, `"line":5001`)
 		b.finishWith(slices.Repeat(items, 3)...)
